@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rankgate/rankgate/client"
+)
+
+const defaultURL = "http://127.0.0.1:8080"
+
+// connection holds the flags that every client command takes.
+type connection struct {
+	url, key string
+	json     bool
+}
+
+// connectFlags gives cmd and its subcommands --url, --key and --json. The
+// environment is read later, so that help never shows a key as a default.
+func connectFlags(cmd *cobra.Command) *connection {
+	var c connection
+	flags := cmd.PersistentFlags()
+	flags.StringVar(&c.url, "url", "", "the gateway's `URL` (default $RANKGATE_URL or "+defaultURL+")")
+	flags.StringVar(&c.key, "key", "", "access `KEY` (default $RANKGATE_KEY)")
+	flags.BoolVar(&c.json, "json", false, "print JSON instead of a table")
+	return &c
+}
+
+// URL is the gateway's address, from the flag or the environment.
+func (c *connection) URL() string { return cmp.Or(c.url, os.Getenv("RANKGATE_URL"), defaultURL) }
+
+// Key is the access key, from the flag or the environment.
+func (c *connection) Key() string { return cmp.Or(c.key, os.Getenv("RANKGATE_KEY")) }
+
+func (c *connection) client(options ...client.Option) (*client.Client, error) {
+	gateway, err := client.New(c.URL(), c.Key(), options...)
+	if err != nil {
+		return nil, misuse("--url: %v", err)
+	}
+	return gateway, nil
+}
+
+// run adapts a command that talks to the gateway to cobra's RunE.
+func (c *connection) run(command func(*cobra.Command, *client.Client, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		gateway, err := c.client()
+		if err != nil {
+			return err
+		}
+		defer gateway.Close()
+		return command(cmd, gateway, args)
+	}
+}
+
+// print writes answer as JSON under --json, and otherwise whatever describe composes.
+func (c *connection) print(cmd *cobra.Command, answer any, describe func(*screen)) error {
+	if c.json {
+		return printJSON(cmd.OutOrStdout(), answer)
+	}
+	var out screen
+	describe(&out)
+	_, err := out.WriteTo(cmd.OutOrStdout())
+	return err
+}
