@@ -71,7 +71,8 @@ key from --key or RANKGATE_KEY. They print tables, or JSON with --json.
 	}
 	root.SetVersionTemplate("rankgate {{.Version}}\n")
 	root.AddCommand(
-	// one subcommand a line
+		// one subcommand a line
+		loadtestCommand(),
 	)
 	return root
 }

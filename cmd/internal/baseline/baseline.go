@@ -13,8 +13,8 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// PoolSize is the number of connections to each Redis node that the baseline is defined with.
-const PoolSize = 64
+// poolSize lets 64 requests reach a Redis node at once.
+const poolSize = 64
 
 type score struct {
 	Player string  `json:"player"`
@@ -36,11 +36,11 @@ type batchResult struct {
 	Failed  int     `json:"failed"`
 }
 
-type server struct{ redis redis.Cmdable }
+type server struct{ redis *redis.ClusterClient }
 
-// New returns the baseline. Every write is an increment.
-func New(client redis.Cmdable) http.Handler {
-	s := server{client}
+// New returns the baseline on a Redis Cluster. Every write is an increment.
+func New(addresses []string, password string) http.Handler {
+	s := server{redis.NewClusterClient(&redis.ClusterOptions{Addrs: addresses, Password: password, PoolSize: poolSize})}
 	router := newRouter()
 	router.POST("/v1/boards/:board/scores", s.increment)
 	router.POST("/v1/boards/:board/scores/batch", s.batch)

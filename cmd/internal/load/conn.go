@@ -29,9 +29,10 @@ const (
 
 // Target is one server.
 type Target struct {
-	// TLS is nil for http.
-	TLS *tls.Config
+	// URL leaves out any credentials, so it is fit to show.
+	URL string
 
+	tls     *tls.Config
 	address string
 	prefix  string
 	// headers is all that follows the path in every request.
@@ -52,11 +53,12 @@ func NewTarget(rawURL, key string) (Target, error) {
 		prefix:  strings.TrimRight(u.EscapedPath(), "/"),
 		headers: " HTTP/1.1\r\nHost: " + u.Host + "\r\n",
 	}
+	target.URL = u.Scheme + "://" + u.Host + target.prefix
 	if key != "" {
 		target.headers += "Authorization: Bearer " + key + "\r\n"
 	}
 	if u.Scheme == "https" {
-		target.TLS = &tls.Config{MinVersion: tls.VersionTLS12}
+		target.tls = &tls.Config{MinVersion: tls.VersionTLS12}
 	}
 	return target, nil
 }
@@ -121,8 +123,8 @@ func (c *Conn) open(ctx context.Context) error {
 
 func (t Target) dial(ctx context.Context) (net.Conn, error) {
 	dialer := &net.Dialer{Timeout: dialTimeout}
-	if t.TLS != nil {
-		return (&tls.Dialer{NetDialer: dialer, Config: t.TLS}).DialContext(ctx, "tcp", t.address)
+	if t.tls != nil {
+		return (&tls.Dialer{NetDialer: dialer, Config: t.tls}).DialContext(ctx, "tcp", t.address)
 	}
 	return dialer.DialContext(ctx, "tcp", t.address)
 }

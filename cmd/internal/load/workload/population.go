@@ -42,7 +42,7 @@ func (p Population) Definition() spec.Definition {
 
 // scatter is the SplitMix64 finaliser. Each trait gives unrelated values.
 func scatter(player int, trait uint64) uint64 {
-	x := uint64(player)<<2 + trait + 0x9e3779b97f4a7c15 //nolint:gosec // Players are not negative.
+	x := uint64(player)<<2 + trait + 0x9e3779b97f4a7c15
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31

@@ -20,10 +20,10 @@ const zipfExponent = 1.1
 // Sources returns a load.Plan's Source. Writes go in the ledger unless that is nil.
 func (p Population) Sources(scenario Scenario, ledger *Ledger) func() load.Source {
 	return func() load.Source {
-		random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())) //nolint:gosec // It only picks players.
+		random := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
 		s := &source{Population: p, mix: scenario.mix, ledger: ledger, random: random}
 		if p.Zipf {
-			s.zipf = rand.NewZipf(random, zipfExponent, 1, uint64(p.Players-1)) //nolint:gosec // There is a player.
+			s.zipf = rand.NewZipf(random, zipfExponent, 1, uint64(p.Players-1))
 		}
 		return s
 	}
@@ -41,7 +41,7 @@ type source struct {
 
 func (s *source) player() int {
 	if s.zipf != nil {
-		return int(s.zipf.Uint64()) //nolint:gosec // It is below Players.
+		return int(s.zipf.Uint64())
 	}
 	return s.random.IntN(s.Players)
 }
