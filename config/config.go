@@ -8,38 +8,39 @@ import (
 	"github.com/rankgate/rankgate/board/spec"
 )
 
-// Config is everything a gateway needs to start.
+// Config is everything a gateway needs to start. The tags give each setting its
+// name in the file and its variable, as they do in spec.Definition.
 type Config struct {
-	Listen  string
-	DataDir string
-	Redis   Redis
+	Listen  string `json:"listen"`
+	DataDir string `json:"data_dir"`
+	Redis   Redis  `json:"redis"`
 	// Keys includes the one from RANKGATE_ADMIN_KEY. With none, the gateway is open.
-	Keys        []Key
-	CORSOrigins []string
-	Boards      map[string]spec.Definition
-	Cache       Cache
-	Index       Index
-	Webhook     Webhook
-	Limits      Limits
+	Keys        []Key                      `json:"keys"`
+	CORSOrigins []string                   `json:"cors_origins"`
+	Boards      map[string]spec.Definition `json:"boards"`
+	Cache       Cache                      `json:"cache"`
+	Index       Index                      `json:"index"`
+	Webhook     Webhook                    `json:"webhook"`
+	Limits      Limits                     `json:"limits"`
 	// IdempotencyWindow is how long a write's id is remembered.
-	IdempotencyWindow time.Duration
-	Log               Log
+	IdempotencyWindow time.Duration `json:"idempotency_window"`
+	Log               Log           `json:"log"`
 }
 
 // Redis says where the data lives.
 type Redis struct {
 	// Address is host:port, a comma-separated list of them, or a redis:// or
 	// rediss:// URL. Empty means the supervised local cluster.
-	Address string
+	Address string `json:"address"`
 	// Username and Password apply unless the URL carries its own.
-	Username string
-	Password string
+	Username string `json:"username"`
+	Password string `json:"password"`
 	// CAFile, CertFile and KeyFile are PEM files for rediss://.
-	CAFile   string
-	CertFile string
-	KeyFile  string
+	CAFile   string `json:"ca_file"`
+	CertFile string `json:"cert_file"`
+	KeyFile  string `json:"key_file"`
 	// Prefix starts every key.
-	Prefix string
+	Prefix string `json:"prefix"`
 }
 
 // Role is what a key may do. Each includes those before it.
@@ -54,53 +55,55 @@ const (
 
 // Key is one bearer token and its limits.
 type Key struct {
-	Name string
-	Key  string
-	Role Role
+	Name string `json:"name"`
+	Key  string `json:"key"`
+	// KeyEnv names the variable that Key was read from, if it was.
+	KeyEnv string `json:"key_env"`
+	Role   Role   `json:"role"`
 	// Boards holds path.Match patterns; empty means every board.
-	Boards []string
+	Boards []string `json:"boards"`
 	// Regions holds the lower-case regions it may write to; empty means all.
-	Regions []string
+	Regions []string `json:"regions"`
 	// Rate is requests a second on each gateway; 0 means no limit.
-	Rate float64
+	Rate float64 `json:"rate"`
 }
 
 // Cache tunes the cache of top pages and stats.
 type Cache struct {
 	// TTL of 0 turns the cache off.
-	TTL time.Duration
+	TTL time.Duration `json:"ttl"`
 	// MaxStale is how long past its TTL a page may be served while Redis fails.
-	MaxStale     time.Duration
-	MaxBytes     int64
-	FromReplicas bool
+	MaxStale     time.Duration `json:"max_stale"`
+	MaxBytes     int64         `json:"max_bytes" unit:"bytes"`
+	FromReplicas bool          `json:"from_replicas"`
 }
 
 // Index tunes the in-memory rank index.
 type Index struct {
-	Enabled bool
+	Enabled bool `json:"enabled"`
 	// MaxBytes bounds all indexes and running exports together.
-	MaxBytes int64
+	MaxBytes int64 `json:"max_bytes" unit:"bytes"`
 }
 
 // Webhook says where settlements are announced. An empty URL means nowhere.
 type Webhook struct {
-	URL string
+	URL string `json:"url"`
 	// Secret is a Standard Webhooks secret: "whsec_" and base64.
-	Secret string
+	Secret string `json:"secret"`
 }
 
 // Limits bound the work that a gateway takes on.
 type Limits struct {
 	// RequestTimeout is how long a request is held and retried while Redis fails.
-	RequestTimeout time.Duration
-	MaxRequests    int
-	MaxConnections int
+	RequestTimeout time.Duration `json:"request_timeout"`
+	MaxRequests    int           `json:"max_requests"`
+	MaxConnections int           `json:"max_connections"`
 }
 
 // Log sets the level (debug, info, warn, error) and format (text, json).
 type Log struct {
-	Level  string
-	Format string
+	Level  string `json:"level"`
+	Format string `json:"format"`
 }
 
 // Default returns the settings that apply where nothing else is said.
