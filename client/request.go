@@ -66,9 +66,13 @@ func encode(body any) ([]byte, error) {
 	return buffer.Bytes(), nil
 }
 
+func readAll(response *http.Response) ([]byte, error) {
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
+}
+
 func decode(response *http.Response, answer any) error {
-	defer func() { _ = response.Body.Close() }()
-	data, err := io.ReadAll(response.Body)
+	data, err := readAll(response)
 	if err != nil {
 		return err
 	}
@@ -143,7 +147,7 @@ func (c *Client) attempt(ctx context.Context, r request, address string, accept 
 	if c.key != "" {
 		message.Header.Set("Authorization", "Bearer "+c.key)
 	}
-	response, err := c.http.Do(message) //nolint:bodyclose // accept or refusal closes it
+	response, err := c.http.Do(message)
 	if err == nil {
 		if response.StatusCode >= http.StatusMultipleChoices {
 			return refusal(response)
@@ -179,7 +183,7 @@ func refusal(response *http.Response) outcome {
 // pause waits before the attempt after the nth, unless that would outlast ctx.
 func (c *Client) pause(ctx context.Context, n int, retryAfter time.Duration) error {
 	backoff := 100 * time.Millisecond << min(n, 5)
-	wait := backoff/2 + rand.N(backoff/2) //nolint:gosec // jitter
+	wait := backoff/2 + rand.N(backoff/2)
 	if c.retryAfter {
 		wait += max(retryAfter, 0)
 	}

@@ -64,3 +64,14 @@ func (c *connection) print(cmd *cobra.Command, answer any, describe func(*screen
 	_, err := out.WriteTo(cmd.OutOrStdout())
 	return err
 }
+
+// change is the JSON answer of a command that the gateway answers without a body.
+type change struct {
+	Done   string `json:"done"`
+	Board  string `json:"board,omitzero"`
+	Player string `json:"player,omitzero"`
+}
+
+func (c *connection) done(cmd *cobra.Command, answer change, format string, args ...any) error {
+	return c.print(cmd, answer, func(out *screen) { out.line(format, args...) })
+}

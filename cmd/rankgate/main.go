@@ -70,10 +70,22 @@ key from --key or RANKGATE_KEY. They print tables, or JSON with --json.
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("rankgate {{.Version}}\n")
-	root.AddCommand(
-		// one subcommand a line
+	root.SetFlagErrorFunc(flagError)
+	add := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	add("Run a gateway",
+		configCommand(),
+		doctorCommand(),
 		loadtestCommand(),
 	)
+	add("Boards and scores", boardCommand(), submitCommand(), topCommand(), rankCommand(), statsCommand())
+	add("Seasons and moderation", periodCommand(), banCommand(), removeCommand(), eraseCommand())
+	add("Move data", importCommand(), exportCommand(), combineCommand())
 	return root
 }
 

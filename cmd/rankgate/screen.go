@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -99,4 +100,15 @@ func counted(n int, noun string) string {
 		return "1 " + noun
 	}
 	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// printLines copies text to a terminal.
+func printLines(w io.Writer, text io.Reader) error {
+	lines := bufio.NewScanner(text)
+	for lines.Scan() {
+		if _, err := fmt.Fprintln(w, printable(lines.Text())); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
 }

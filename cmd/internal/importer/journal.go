@@ -1,0 +1,108 @@
+package importer
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/rankgate/rankgate/board/fault"
+	"github.com/rankgate/rankgate/board/spec"
+)
+
+// journal is what one run leaves for the next with the same board and rows.
+type journal struct {
+	path string
+
+	Source string `json:"source"`
+	// Began dates the rows that have no time, each a microsecond after the last.
+	// Their ties then rank in order however and whenever they arrive.
+	Began time.Time `json:"began"`
+
+	// The rest is for increments, which alone cannot simply be sent again.
+	// ID starts the id of each row.
+	ID string `json:"id"`
+	// Rows up to Added are on the board. Those from there to Sent may be, since SentAt.
+	Added  int       `json:"added"`
+	Sent   int       `json:"sent"`
+	SentAt time.Time `json:"sent_at"`
+	Done   bool      `json:"done"`
+}
+
+func (r *run) openJournal(source string, digest []byte) (*journal, error) {
+	if err := os.MkdirAll(r.Journals, 0o700); err != nil {
+		return nil, fmt.Errorf("the import needs a directory for its journal, see --journal-dir: %w", err)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s", r.target.Name, r.target.CreatedAt.UnixMicro(), r.Op))
+	family, rows := hex.EncodeToString(sum[:8]), hex.EncodeToString(digest[:10])
+	// With an id made from the rows, even a lost journal doubles nothing within the gateway's window.
+	fresh := &journal{path: filepath.Join(r.Journals, family+"-"+rows+".json"), Source: source, Began: r.target.now, ID: rows}
+
+	previous, err := readJournal(fresh.path)
+	switch {
+	case r.Again:
+		fresh.ID = rand.Text()[:len(rows)]
+	case err == nil && (r.Op == spec.Incr || slices.Equal(r.target.appendPeriods(nil, previous.Began), r.target.appendPeriods(nil, fresh.Began))):
+		return previous, nil
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("cannot tell how far the last run got; --again starts over: %w", err)
+	}
+	if r.Op == spec.Incr {
+		if err := r.checkUnedited(family, fresh); err != nil {
+			return nil, err
+		}
+	}
+	return fresh, fresh.save()
+}
+
+// checkUnedited refuses a file whose former rows were added in part, unless told to start over.
+func (r *run) checkUnedited(family string, fresh *journal) error {
+	files, err := os.ReadDir(r.Journals)
+	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), family) {
+			continue
+		}
+		other, err := readJournal(filepath.Join(r.Journals, file.Name()))
+		if err != nil || other.Source != fresh.Source || other.Done || other.Sent == 0 {
+			continue
+		}
+		if !r.Again {
+			return fault.New(fault.Conflict, "an unfinished import of %s added its first %d rows, and the rows differ now; "+
+				"finish it with the file and flags as they were, or add all the present rows with --again", other.Source, other.Added)
+		}
+		if err := os.Remove(other.path); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func readJournal(path string) (*journal, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{path: path}
+	return j, json.Unmarshal(data, j)
+}
+
+func (j *journal) save() error {
+	data, err := json.Marshal(j)
+	if err == nil {
+		err = renameio.WriteFile(j.path, data, 0o600, renameio.WithTempDir(filepath.Dir(j.path)))
+	}
+	if err != nil {
+		return fmt.Errorf("writing the import's journal, see --journal-dir: %w", err)
+	}
+	return nil
+}

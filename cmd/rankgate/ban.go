@@ -1,0 +1,51 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/rankgate/rankgate/client"
+	"github.com/rankgate/rankgate/gateway/api"
+)
+
+func banCommand() *cobra.Command {
+	cmd := group("ban", "Ban players from a board, lift bans and list them")
+	conn := connectFlags(cmd)
+	cmd.AddCommand(banAdd(conn), banLift(conn), banList(conn))
+	return cmd
+}
+
+func banAdd(conn *connection) *cobra.Command {
+	cmd := &cobra.Command{Use: "add BOARD PLAYER", Short: "Hide a player and refuse their scores", Example: "  rankgate ban add arena mallory"}
+	return conn.command(cmd, func(cmd *cobra.Command, gateway *client.Client, args []string) error {
+		if err := gateway.Ban(cmd.Context(), args[0], args[1]); err != nil {
+			return err
+		}
+		return conn.done(cmd, change{"banned", args[0], args[1]}, "Banned %q from %s.", args[1], args[0])
+	})
+}
+
+func banLift(conn *connection) *cobra.Command {
+	cmd := &cobra.Command{Use: "lift BOARD PLAYER", Short: "Lift a ban and restore the player's entries", Example: "  rankgate ban lift arena mallory"}
+	return conn.command(cmd, func(cmd *cobra.Command, gateway *client.Client, args []string) error {
+		if err := gateway.Unban(cmd.Context(), args[0], args[1]); err != nil {
+			return err
+		}
+		return conn.done(cmd, change{"lifted", args[0], args[1]}, "%q is not banned from %s now.", args[1], args[0])
+	})
+}
+
+func banList(conn *connection) *cobra.Command {
+	cmd := &cobra.Command{Use: "list BOARD", Short: "List a board's banned players", Example: "  rankgate ban list arena"}
+	return conn.command(cmd, func(cmd *cobra.Command, gateway *client.Client, args []string) error {
+		bans, err := collect(gateway.Bans(cmd.Context(), args[0]), 0)
+		if err != nil {
+			return err
+		}
+		return conn.print(cmd, api.Bans{Bans: bans}, func(out *screen) {
+			for _, ban := range bans {
+				out.line("%s", ban.Player)
+			}
+			out.line("%s banned", counted(len(bans), "player"))
+		})
+	})
+}
