@@ -134,6 +134,8 @@ func TestRefusals(t *testing.T) {
 		{file: "boards:\n  a:\n  b:\n  a:", want: `line 4: boards: "a" is given twice, first on line 2`},
 		{file: "log: {}\n---\nlog: {}", want: "line 2: a second document"},
 		{file: "log:\n\tlevel: info", want: "not valid YAML: line 2"},
+		{file: "boards:\n  a:\n    order:\n", want: "line 3: boards.a.order: has no value"},
+		{file: "redis:\n  password: #hunter2", want: "redis.password: has no value"},
 		{file: "- listen", want: "line 1: must hold settings"},
 		{file: "listen: [a]", want: "must be a single value"},
 		{file: "listen: 8080", want: "must be host:port"},

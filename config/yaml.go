@@ -27,6 +27,8 @@ const (
 // anchorName would show a password that starts with "*".
 var anchorName = regexp.MustCompile(`unknown anchor '.*' referenced`)
 
+var sectionKinds = []reflect.Kind{reflect.Struct, reflect.Map, reflect.Slice}
+
 // readYAML fills cfg from the library's syntax tree. The library's own decoding
 // would guess types, quote secrets in its errors, and forget the lines.
 func (l *loader) readYAML(data []byte, cfg *Config) {
@@ -38,6 +40,7 @@ func (l *loader) readYAML(data []byte, cfg *Config) {
 			return
 		case err != nil:
 			cause := anchorName.ReplaceAllString(err.Error(), `a value starts with "*" but names no anchor; put it in quotes`)
+			cause = strings.Replace(cause, "start any token", "start any token; indent with spaces, not tabs, and quote values that start with a symbol", 1)
 			l.refuseAt(l.file, "", "not valid YAML: %s", strings.TrimPrefix(cause, "yaml: "))
 			return
 		case first:
@@ -73,6 +76,10 @@ func (l *loader) resolve(node *yaml.Node, path string, depth int) *yaml.Node {
 }
 
 func (l *loader) decode(node *yaml.Node, setting reflect.Value, tag reflect.StructTag, path string) {
+	// A section may be empty, but a blank value is more likely a slip than a wish for the default.
+	if node.Tag == "!!null" && node.Value == "" && !slices.Contains(sectionKinds, setting.Kind()) {
+		l.refuse(path, `has no value; give one (in quotes if it starts with "#" or "&"), or remove the line`)
+	}
 	if node = l.resolve(node, path, 0); node == nil {
 		return
 	}
