@@ -2,6 +2,7 @@ package board
 
 import (
 	"math/bits"
+	"strings"
 	"time"
 
 	"github.com/rankgate/rankgate/board/spec"
@@ -166,4 +167,11 @@ func (b *Board) ScoreBounds(low, high int64) (above, below string) {
 	above, _ = b.ValueBounds(high)
 	_, below = b.ValueBounds(low)
 	return above, below
+}
+
+// CutMember takes the first member off a list joined by NUL, which no player id holds.
+func (b *Board) CutMember(list string) (member, rest string) {
+	afterKey := b.Player(list)
+	player, rest, _ := strings.Cut(afterKey, "\x00")
+	return list[:len(list)-len(afterKey)+len(player)], rest
 }

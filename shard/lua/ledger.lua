@@ -1,0 +1,54 @@
+-- Changes a board's record of settlements. Each action is harmless to repeat.
+--
+-- KEYS    boards, ledger, winner lists, one list of winners, jobs
+-- ARGV    1 the board's name, 2 its generation as the definition spells it, 3 the action, then its arguments
+-- Result  1 if done, 0 if the board is gone or the action's condition failed
+
+local LEDGER, LISTS, WINNERS, JOBS = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local actions = {}
+
+-- Marks a ban or an erasure, which voids any settlement being drawn up.
+function actions.moderated()
+  redis.call('HINCRBY', LEDGER, 'revision', 1)
+  return 1
+end
+
+-- Adds fields to a list of winners that expires unless it is settled.
+function actions.draft(...)
+  redis.call('HSET', WINNERS, ...)
+  redis.call('EXPIRE', WINNERS, 600)
+  return 1
+end
+
+function actions.settle(revision, period, record, calendar, list, size, delivery, job, now)
+  local existing = redis.call('HGET', LEDGER, 'period:' .. period)
+  if existing == record then return 1 end
+  if existing or (redis.call('HGET', LEDGER, 'revision') or '') ~= revision
+    or redis.call('HLEN', WINNERS) ~= tonumber(size) then
+    redis.call('UNLINK', WINNERS)
+    return 0
+  end
+  if redis.call('PERSIST', WINNERS) == 1 then redis.call('SADD', LISTS, list) end
+  redis.call('HSET', LEDGER, 'period:' .. period, record, 'last:' .. calendar, period)
+  if delivery ~= '' then actions.deliver(period, '', delivery, job, now) end
+  return 1
+end
+
+-- Replaces the state of a period's webhook, if it is still old ('' for any), and makes a job due.
+function actions.deliver(period, old, new, job, now)
+  local current = redis.call('HGET', LEDGER, 'webhook:' .. period)
+  if old ~= '' and current ~= old and current ~= new then return 0 end
+  redis.call('HSET', LEDGER, 'webhook:' .. period, new)
+  if job ~= '' then redis.call('ZADD', JOBS, 'LT', now, job) end
+  return 1
+end
+
+function actions.blank(playerField, position, row)
+  redis.call('HSET', WINNERS, position, row)
+  redis.call('HDEL', WINNERS, playerField)
+  return 1
+end
+
+local definition = redis.call('HGET', KEYS[1], ARGV[1])
+if not definition or not string.find(definition, ARGV[2], 1, true) then return 0 end
+return actions[ARGV[3]](unpack(ARGV, 4))
