@@ -122,7 +122,7 @@ func (s *stage) storm(ctx context.Context, players workload.Population) error {
 		return err
 	}
 	// One to fill the cache, and one for each TTL at the shortest that jitter makes it.
-	const shortest = 0.8
+	const shortest = 0.9
 	allowed := 1 + math.Floor(result.Seconds/(shortest*config.Default().Cache.TTL.Seconds()))
 	s.add(row{
 		name: "scatters in a top-100 storm", measured: trial.Count(after - before),

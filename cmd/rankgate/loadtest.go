@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -14,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/cmd/internal/load"
@@ -144,10 +143,10 @@ func (f *loadtestFlags) run(cmd *cobra.Command) error {
 		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
 		defer stop()
 	}
-	progress := newStageLine(cmd.ErrOrStderr())
-	options.Progress = progress.show
+	shown := stages{cmd: cmd}
+	options.Progress = shown.show
 	report, err := trial.Run(ctx, options)
-	progress.clear()
+	shown.finish()
 	if report == nil {
 		return err
 	}
@@ -190,51 +189,37 @@ func describeLoadtest(out *screen, report *trial.Report) {
 	out.line("%s", report.Verified())
 }
 
-// stageLine redraws one line on a terminal. Anywhere else it writes a line for
-// each stage, and one more every few seconds.
-type stageLine struct {
-	out io.Writer
-	// width is 0 off a terminal.
-	width int
+// stages shows a bar for each stage on a terminal. Anywhere else it writes a
+// line for each, and one more every few seconds.
+type stages struct {
+	cmd *cobra.Command
 
-	mu    sync.Mutex
-	name  string
-	drawn time.Time
+	mu      sync.Mutex
+	name    string
+	bar     *progressbar.ProgressBar
+	written time.Time
 }
 
-func newStageLine(out io.Writer) *stageLine {
-	line := &stageLine{out: out}
-	if file, ok := out.(*os.File); ok {
-		line.width, _, _ = term.GetSize(int(file.Fd()))
+func (s *stages) show(stage trial.Stage) {
+	const steps, quiet = 1000, 10 * time.Second
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if stage.Name != s.name {
+		s.finish()
+		s.name, s.bar, s.written = stage.Name, progress(s.cmd, stage.Name, steps+1), time.Time{}
 	}
-	return line
-}
-
-func (l *stageLine) show(stage trial.Stage) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	interval := 100 * time.Millisecond
-	if l.width <= 0 {
-		interval = 10 * time.Second
-	}
-	if stage.Name == l.name && time.Since(l.drawn) < interval {
-		return
-	}
-	l.name, l.drawn = stage.Name, time.Now()
-	switch {
-	case l.width > 0:
-		const cells = 20
-		full := int(stage.Done * cells)
-		fmt.Fprintf(l.out, "\r%.*s\x1b[K", l.width-1, strings.Repeat("█", full)+strings.Repeat("░", cells-full)+" "+stage.Name+"  "+stage.Detail)
-	case stage.Done == 0:
-		fmt.Fprintln(l.out, stage.Name)
-	default:
-		fmt.Fprintf(l.out, "%s: %.0f%%, %s\n", stage.Name, 100*stage.Done, stage.Detail)
+	text := strings.TrimSuffix(stage.Name+": "+stage.Detail, ": ")
+	if _, ok := terminal(s.cmd.ErrOrStderr()); ok {
+		s.bar.Describe(text)
+		_ = s.bar.Set(int(stage.Done * steps))
+	} else if time.Since(s.written) > quiet {
+		s.written = time.Now()
+		s.cmd.PrintErrln(text)
 	}
 }
 
-func (l *stageLine) clear() {
-	if l.width > 0 {
-		fmt.Fprint(l.out, "\r\x1b[K")
+func (s *stages) finish() {
+	if s.bar != nil {
+		_ = s.bar.Finish()
 	}
 }

@@ -145,7 +145,7 @@ func (t *trial) run(ctx context.Context) (*Report, error) {
 	seeding := func(stored int) {
 		t.Progress(Stage{"seeding " + t.board, float64(stored) / float64(t.Players), Count(stored) + " players"})
 	}
-	seeding(0)
+	t.Progress(Stage{Name: "seeding " + t.board})
 	if err := t.population.Seed(ctx, t.Targets, seeding); err != nil {
 		return nil, err
 	}
