@@ -9,7 +9,7 @@ import { repeat, slot } from "./repeat.js";
 import { follow } from "./route.js";
 
 const orders = { desc: "Higher is better", asc: "Lower is better" };
-const ops = { best: "Best score counts", set: "Latest score counts", incr: "Scores add up", once: "First score counts" };
+const ops = { best: "Best score counts", set: "Last score counts", incr: "Scores add up", once: "First score counts" };
 const ties = { first: "Ties go to the earlier", last: "Ties go to the later", shared: "Ties share a rank" };
 
 export function showBoard(view, access, name) {
@@ -34,6 +34,8 @@ export function showBoard(view, access, name) {
         const period = await get(["boards", name, "periods", id], { score_format: "string" }, signal);
         picker.select(board, period);
         redraw(shown, { board, ...period, total: undefined }, () => dashboard(nextDashboard(), access, board, period));
+        // A settled period hardly changes, and its list of winners may be long.
+        if (period.state === "settled") return 60000;
       } catch (error) {
         if (!["board_not_found", "period_not_found", "forbidden", "invalid_request"].includes(error.code)) throw error;
         nextDashboard();

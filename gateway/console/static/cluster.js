@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { card, h, meter, redraw } from "./dom.js";
-import { bytes, count, digits, percent } from "./format.js";
+import { bytes, count, percent } from "./format.js";
 import { repeat } from "./repeat.js";
 
 export function clusterPanel({ signal, board, admin }) {

@@ -3,7 +3,7 @@
 import { bansPanel } from "./bans.js";
 import { clusterPanel } from "./cluster.js";
 import { h } from "./dom.js";
-import { firstScore, notice } from "./empty.js";
+import { noScores, notice } from "./empty.js";
 import { offerPlayers } from "./player.js";
 import { ranking } from "./ranking.js";
 import { regionsPanel } from "./regions.js";
@@ -13,13 +13,14 @@ import { lastWinners, winnersPanel } from "./winners.js";
 export function dashboard(signal, access, board, period) {
   // Every panel takes this view, and stops when its signal aborts.
   const view = { signal, access, board, period, admin: access.role === "admin" };
-  const winners = period.state === "settled" ? winnersPanel(view) : lastWinners(view);
+  const settled = period.state === "settled";
+  const winners = settled ? winnersPanel(view) : lastWinners(view);
   if (period.expired) {
     return h("div.stack", {}, winners, notice("These standings have expired", "The board keeps only their winners."));
   }
 
   offerPlayers(view);
-  const empty = period.state === "open" ? firstScore(view) : notice("No scores", "Nobody is ranked in this period.");
+  const empty = noScores(view);
   const stats = statsPanels(view);
   const standings = h("div.grid");
   const showTotal = (total) => {
@@ -31,7 +32,6 @@ export function dashboard(signal, access, board, period) {
   if (board.regions.length > 1) standings.append(regionsPanel(view), stats.shares);
   standings.append(stats.histogram);
 
-  const settled = period.state === "settled";
   return h("div.stack", {}, empty, stats.summary, settled && winners, standings, !settled && winners,
     h("div.grid", {}, clusterPanel(view), bansPanel(view)));
 }

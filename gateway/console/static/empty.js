@@ -2,6 +2,7 @@
 
 import { address } from "./api.js";
 import { h } from "./dom.js";
+import { moment } from "./format.js";
 import { toast } from "./notices.js";
 
 export function notice(title, ...text) {
@@ -18,7 +19,9 @@ export function firstBoard(access) {
     scoreCommand(access, board));
 }
 
-export function firstScore({ access, board }) {
+export function noScores({ access, board, period }) {
+  if (period.state !== "open") return notice("No scores", "Nobody is ranked in this period.");
+  if (new Date(period.start) > Date.now()) return notice("Not started yet", `It opens ${moment(period.start, board)}.`);
   return guide("Waiting for the first score", "Send one from a terminal, and it will appear here at once.",
     scoreCommand(access, board));
 }

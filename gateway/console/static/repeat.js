@@ -17,8 +17,9 @@ export function refresh() {
 
 document.addEventListener("visibilitychange", refresh);
 
-// repeat runs task, pauses, and runs it again until signal aborts. A failure is
-// reported until the task next succeeds, or calls its second argument to say so.
+// repeat runs task, pauses, and runs it again until signal aborts. The task may
+// return another pause. A failure is reported until the task next succeeds, or
+// calls its second argument to say so.
 export async function repeat(signal, pause, task) {
   const recovered = () => report(task, undefined);
   while (!signal.aborted) {
@@ -26,7 +27,7 @@ export async function repeat(signal, pause, task) {
     const stop = AbortSignal.any([signal, round.signal, turn.signal]);
     let wait = pause;
     try {
-      if (!document.hidden) await task(stop, recovered);
+      if (!document.hidden) wait = await task(stop, recovered) || pause;
       recovered();
     } catch (error) {
       if (!stop.aborted) report(task, explain(error));

@@ -1,7 +1,7 @@
 // The winners of a settled period, with their payouts and rewards.
 
 import { get } from "./api.js";
-import { card, h, redraw } from "./dom.js";
+import { card, fill, h } from "./dom.js";
 import { entryTable, playerName, rankBadge, scoreText } from "./entries.js";
 import { count, digits, moment } from "./format.js";
 import { pager } from "./pager.js";
@@ -39,12 +39,14 @@ export function lastWinners({ signal, board, period }) {
   if (period.id === "all") return undefined;
   const element = h("div.optional");
   const path = ["boards", board.name, "periods"];
+  let shown;
   repeat(signal, 30000, async (stop) => {
     const { periods } = await get(path, { calendar: period.calendar, limit: 5 }, stop);
     const last = periods.find(({ state }) => state === "settled");
-    if (!last) return;
+    if (!last || last.id === shown) return;
     const { id, winners = [] } = await get([...path, last.id], { score_format: "string" }, stop);
-    redraw(element, [id, winners], () => winners.length > 0 && card("winners", `Winners of ${id}`,
+    shown = id;
+    fill(element, winners.length > 0 && card("winners", `Winners of ${id}`,
       h("a", { href: link({ period: id, player: undefined }) }, `See ${count(winners.length, "winner")}`),
       podium(winners)));
   });
