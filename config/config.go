@@ -25,6 +25,8 @@ type Config struct {
 	// IdempotencyWindow is how long a write's id is remembered.
 	IdempotencyWindow time.Duration `json:"idempotency_window"`
 	Log               Log           `json:"log"`
+	// DebugListen, if set, is a loopback address that serves Go profiles.
+	DebugListen string `json:"debug_listen"`
 }
 
 // Redis says where the data lives.

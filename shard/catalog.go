@@ -260,15 +260,7 @@ func (s *Store) Fence(ctx context.Context, b *board.Board) error {
 	_, err := s.everyPartition(ctx, write, b, func(tag string, keys partitionKeys) *command {
 		return fenceScript.call(tag, []string{keys.state()}, b.Version)
 	})
-	return partly(err)
-}
-
-// partly rewords the failure of a step that follows one which applied.
-func partly(err error) error {
-	if errors.Is(err, fault.NotApplied) {
-		return fault.New(fault.OutcomeUnknown, "the change has begun but is not complete, so repeat it (in its last step, %v)", err)
-	}
-	return err
+	return Partly(err)
 }
 
 // Delete removes a board at once. A job frees its data.
@@ -281,7 +273,7 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 		if swapped, err := s.define(ctx, name, old.raw, "", purgeJob(old.Board)); err != nil {
 			return err
 		} else if swapped {
-			return partly(s.retire(ctx, old.Board))
+			return Partly(s.retire(ctx, old.Board))
 		}
 	}
 }

@@ -44,7 +44,7 @@ func (s *Store) configure() error {
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	}
 	addresses := []string{given.Address}
-	if !strings.Contains(given.Address, "://") || strings.Count(given.Address, "://") > 1 {
+	if !strings.Contains(given.Address, "://") {
 		addresses = strings.Split(given.Address, ",")
 	}
 	for _, address := range addresses {

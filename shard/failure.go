@@ -62,8 +62,8 @@ func (s *Store) backoff(err error, attempt int) time.Duration {
 func (s *Store) giveUp(code fault.Code, cause error) error {
 	if redis.IsOOMError(cause) {
 		cause = errOutOfMemory
-	} else if down := s.unreachable.Load(); down != nil {
-		cause = *down
+	} else if down := s.Reachable(); down != nil {
+		cause = down
 	}
 	switch code {
 	case fault.NotApplied:
@@ -80,4 +80,12 @@ func writeCode(mayHaveRun bool) fault.Code {
 		return fault.OutcomeUnknown
 	}
 	return fault.NotApplied
+}
+
+// Partly rewords the failure of a step that follows one which applied.
+func Partly(err error) error {
+	if errors.Is(err, fault.NotApplied) || errors.Is(err, fault.Unavailable) {
+		return fault.New(fault.OutcomeUnknown, "the change may have begun but is not complete, so repeat it (in its last step: %v)", err)
+	}
+	return err
 }

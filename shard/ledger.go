@@ -52,7 +52,7 @@ func (s *Store) ledger(ctx context.Context, b *board.Board, winners, action stri
 // settlement drawn up before it can be written.
 func (s *Store) Moderated(ctx context.Context, b *board.Board) error {
 	_, err := s.ledger(ctx, b, "", "moderated")
-	return partly(err)
+	return Partly(err)
 }
 
 // LastSettled returns the id of a calendar's latest settled period, if any,

@@ -6,6 +6,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -91,13 +92,16 @@ func (s *Store) Close() {
 	s.running.Wait()
 }
 
-// Ready reports why some slot cannot be served, or nil.
-func (s *Store) Ready() error {
+// Reachable reports why no node answers, or nil.
+func (s *Store) Reachable() error {
 	if err := s.unreachable.Load(); err != nil {
 		return *err
 	}
-	return s.topology.Load().unserved
+	return nil
 }
+
+// Ready reports why some slot cannot be served, or nil.
+func (s *Store) Ready() error { return cmp.Or(s.Reachable(), s.topology.Load().unserved) }
 
 // Retries counts the attempts that failed and were made again.
 func (s *Store) Retries() uint64 { return s.retries.Load() }

@@ -25,6 +25,19 @@ type Node struct {
 	Info Info
 }
 
+// Role is "primary" or "replica".
+func (n *Node) Role() string {
+	if n.Primary == "" {
+		return "primary"
+	}
+	return "replica"
+}
+
+// Healthy reports whether the node answers and does its job.
+func (n *Node) Healthy() bool {
+	return n.Answering && !n.Failed && (n.Primary == "" || n.Info["master_link_status"] == "up")
+}
+
 // Evicts reports whether the node may drop keys when it runs out of memory.
 func (n *Node) Evicts() bool {
 	policy := n.Info["maxmemory_policy"]
@@ -100,7 +113,7 @@ func newTopology(v *view, describe func(addr string) (Info, bool)) *topology {
 			primary = r
 		} else if r.Primary = primary.Address; !r.Failed && !r.Syncing {
 			primary.Copies++
-			if r.Answering && r.Info["master_link_status"] == "up" {
+			if r.Healthy() {
 				primary.replicas = append(primary.replicas, r)
 			}
 		}

@@ -79,6 +79,7 @@ key from --key or RANKGATE_KEY. They print tables, or JSON with --json.
 		root.AddCommand(commands...)
 	}
 	add("Run a gateway",
+		serveCommand(),
 		configCommand(),
 		doctorCommand(),
 		loadtestCommand(),

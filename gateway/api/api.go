@@ -56,6 +56,8 @@ type Access struct {
 	Open    bool     `json:"open"`
 	Boards  []string `json:"boards,omitzero"`
 	Regions []string `json:"regions,omitzero"`
+	// IDWindow is how long the gateway remembers a write's id.
+	IDWindow spec.Duration `json:"id_window"`
 }
 
 // Health answers /healthz and /readyz.

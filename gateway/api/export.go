@@ -1,6 +1,9 @@
 package api
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // TotalHeader carries the number of entries that a whole export holds.
 const TotalHeader = "Rankgate-Total"
@@ -9,7 +12,8 @@ const TotalHeader = "Rankgate-Total"
 const PeriodHeader = "Rankgate-Period"
 
 // EscapeCell puts an apostrophe before text that a spreadsheet would run as a
-// formula, and before text that already looks escaped, so UnescapeCell is exact.
+// formula or that looks like its damage (#N/A, 7.66E+16), and before text that
+// already looks escaped, so UnescapeCell is exact.
 func EscapeCell(text string) string {
 	if formula(text) {
 		return "'" + text
@@ -25,6 +29,10 @@ func UnescapeCell(cell string) string {
 	return cell
 }
 
+// rounded matches an id that only looks as if a spreadsheet had made a float of it.
+var rounded = regexp.MustCompile(`^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$`)
+
 func formula(text string) bool {
-	return strings.IndexAny(strings.TrimLeft(text, "' "), "=+-@") == 0
+	text = strings.TrimLeft(text, "' ")
+	return strings.IndexAny(text, "=+-@#") == 0 || strings.Contains(text, "+") && rounded.MatchString(text)
 }

@@ -1,0 +1,90 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/fault"
+	"github.com/rankgate/rankgate/gateway/api"
+	"github.com/rankgate/rankgate/shard"
+)
+
+func (g *Gateway) healthy(r *request) error {
+	return r.sendJSON(http.StatusOK, api.Health{Status: "ok"})
+}
+
+// ready holds while any shard can be reached. A failed shard fails on every
+// gateway alike, so taking them all out of rotation would stop the others too.
+func (g *Gateway) ready(r *request) error {
+	if !g.prepared.Load() || g.stopping.Err() != nil || g.store.Reachable() != nil {
+		return g.notReady()
+	}
+	if g.store.Ready() != nil {
+		return r.sendJSON(http.StatusOK, api.Health{Status: "degraded"})
+	}
+	return g.healthy(r)
+}
+
+func (g *Gateway) notReady() error {
+	return fault.From(cmp.Or(g.store.Ready(), errors.New("the gateway is starting or stopping; if this lasts, its log says why")), fault.Unavailable)
+}
+
+func (g *Gateway) cluster(r *request) error {
+	index := g.indexes.Status()
+	answer := api.Cluster{
+		Cache: api.HitRate{Hits: g.cache.Hits.Load(), Misses: g.cache.Misses.Load()},
+		Index: api.HitRate{Hits: index.Hits, Misses: index.Misses},
+	}
+	for _, node := range g.store.Nodes() {
+		answer.Nodes = append(answer.Nodes, api.Node{
+			Address: node.Address, Role: node.Role(), Primary: node.Primary, Healthy: node.Healthy(), Slots: node.Slots,
+			MemoryBytes: int64(node.Info.Number("used_memory")),
+			CPUSeconds:  node.Info.Number("used_cpu_sys") + node.Info.Number("used_cpu_user"),
+		})
+	}
+	if r.board = r.query.Get("board"); r.board != "" {
+		if !r.key.covers(r.board) {
+			return r.key.outOfScope(r.board)
+		}
+		if err := r.using(func(b *board.Board) (err error) {
+			answer.Partitions, err = g.partitions(r.context(), b)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return r.sendJSON(http.StatusOK, answer)
+}
+
+// partitions counts each partition apart, so that the map can be drawn while some are down.
+func (g *Gateway) partitions(ctx context.Context, b *board.Board) ([]api.Partition, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	d := shard.Dataset{Board: b, Name: b.Dataset(b.Calendars[0].At(b.Now(g.now())).ID)}
+	partitions, failures := make([]api.Partition, len(b.Tags)), make([]error, len(b.Tags))
+	var counting sync.WaitGroup
+	for i := range partitions {
+		counting.Go(func() {
+			p := &partitions[i]
+			p.Index = i
+			p.Slot, p.Node = g.store.Locate(b.Tags[i])
+			answers, err := g.store.Read(ctx, d, []shard.Query{{Partition: i, Region: board.AllRegions, Bounds: []string{board.Bottom}}}, false)
+			if failures[i] = err; err == nil {
+				p.Players = new(0)
+				for _, count := range answers[0].Counts {
+					*p.Players += count
+				}
+			}
+		})
+	}
+	counting.Wait()
+	if errors.Is(errors.Join(failures...), shard.ErrStale) {
+		return nil, shard.ErrStale
+	}
+	return partitions, nil
+}

@@ -1,0 +1,82 @@
+package gateway
+
+import (
+	"net/http"
+
+	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/fault"
+	"github.com/rankgate/rankgate/gateway/api"
+)
+
+// inNamedPeriod answers with what use makes of the period that the request names.
+func inNamedPeriod[T any](r *request, status int, use func(*board.Board, *board.Period) (T, error)) error {
+	ago := r.number("ago", 0, 0, board.MaxAgo)
+	return r.usingLatest(func(b *board.Board) error {
+		p, err := b.Period(r.period, ago, r.g.now())
+		if err != nil {
+			return err
+		}
+		// A retry must not move on to the period that a close has just opened.
+		r.period, ago = p.ID, 0
+		answer, err := use(b, p)
+		if err != nil {
+			return err
+		}
+		return r.sendJSON(status, answer)
+	})
+}
+
+func (g *Gateway) getPeriod(r *request) error {
+	return inNamedPeriod(r, http.StatusOK, func(b *board.Board, p *board.Period) (api.Period, error) { return g.keeper.Period(r.context(), b, p) })
+}
+
+func (g *Gateway) closePeriod(r *request) error {
+	return inNamedPeriod(r, http.StatusOK, func(b *board.Board, p *board.Period) (api.Period, error) { return g.keeper.Close(r.context(), b, p) })
+}
+
+func (g *Gateway) resendWebhook(r *request) error {
+	return inNamedPeriod(r, http.StatusAccepted, func(b *board.Board, p *board.Period) (api.Delivery, error) { return g.keeper.Resend(r.context(), b, p) })
+}
+
+func (g *Gateway) combine(r *request) error {
+	var given api.Combine
+	if err := r.decode(&given); err != nil {
+		return err
+	}
+	for _, source := range given.Sources {
+		if source.Board == "" {
+			return invalid("sources: each needs a board")
+		}
+		if !r.key.covers(source.Board) {
+			return r.key.outOfScope(source.Board)
+		}
+	}
+	return inNamedPeriod(r, http.StatusOK, func(b *board.Board, p *board.Period) (api.Combined, error) {
+		return g.keeper.Combine(r.context(), b, p, given)
+	})
+}
+
+func (g *Gateway) listPeriods(r *request) error {
+	const owner = "periods"
+	last, limit, _ := r.paging(owner)
+	return r.usingLatest(func(b *board.Board) error {
+		calendars := b.Calendars
+		if name := r.query.Get("calendar"); name != "" {
+			if calendars = []*board.Calendar{b.Calendar(name)}; calendars[0] == nil {
+				return fault.New(fault.PeriodNotFound, "calendar: %.70q is not in this board's periods", name)
+			}
+		}
+		after := b.PeriodByID(last)
+		if last != "" && after == nil {
+			return errCursor
+		}
+		page, err := g.keeper.Periods(r.context(), b, calendars, after, limit)
+		if err != nil {
+			return err
+		}
+		if page.NextCursor != "" {
+			page.NextCursor = encodeCursor(owner, "", page.NextCursor)
+		}
+		return r.sendJSON(http.StatusOK, page)
+	})
+}

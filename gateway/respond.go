@@ -1,0 +1,111 @@
+package gateway
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/rankgate/rankgate/board/fault"
+	"github.com/rankgate/rankgate/board/spec"
+	"github.com/rankgate/rankgate/gateway/api"
+)
+
+var (
+	jsonType = []string{"application/json"}
+	// quotedScores is score_format=string for answers that are encoded from structs.
+	quotedScores = json.WithMarshalers(json.MarshalFunc(func(n spec.Number) ([]byte, error) { return json.Marshal(string(n)) }))
+	buffers      = sync.Pool{New: func() any { return new([]byte) }}
+)
+
+// send writes a JSON answer. The work is over, so only the bytes stay charged while the client takes them.
+func (r *request) send(status int, body []byte) error {
+	if r.leave(); r.reserve(len(body)) != nil && !r.writes {
+		return overloaded("large answers")
+	}
+	headers := r.c.Writer.Header()
+	if headers["Content-Type"] = jsonType; len(body) >= 2048 { // net/http counts shorter bodies itself
+		headers["Content-Length"] = []string{strconv.Itoa(len(body))}
+	}
+	r.c.Writer.WriteHeader(status)
+	_, _ = r.c.Writer.Write(body) // fails only when the client has left
+	return nil
+}
+
+// sendBuilt answers 200 with what build appends to a pooled buffer.
+func (r *request) sendBuilt(build func(dst []byte) []byte) error {
+	buffer := buffers.Get().(*[]byte)
+	*buffer = append(build((*buffer)[:0]), '\n')
+	err := r.send(http.StatusOK, *buffer)
+	if cap(*buffer) <= 256<<10 {
+		buffers.Put(buffer)
+	}
+	return err
+}
+
+func marshal(value any, quoted bool) ([]byte, error) {
+	options := []json.Options{json.Deterministic(true)}
+	if quoted {
+		options = append(options, quotedScores)
+	}
+	return json.Marshal(value, options...)
+}
+
+func (r *request) sendJSON(status int, value any) error {
+	body, err := marshal(value, r.quoted)
+	if err != nil {
+		return err
+	}
+	return r.send(status, append(body, '\n'))
+}
+
+func (r *request) sendEmpty(err error) error {
+	if err == nil {
+		r.c.Status(http.StatusNoContent)
+	}
+	return err
+}
+
+// explain returns what the caller is told of an error.
+func (g *Gateway) explain(err error, writes bool) *fault.Error {
+	refusal, known := errors.AsType[*fault.Error](err)
+	if !known {
+		g.logger.Error("internal error", "error", err)
+		refusal = &fault.Error{Code: fault.Internal, Message: "the gateway met an internal error; its log has the details"}
+	}
+	// Messages quote the caller's bytes, and may cut a character in two.
+	refusal = &fault.Error{Code: refusal.Code, Message: strings.ToValidUTF8(refusal.Message, "?")}
+	if writes && refusal.Code == fault.Unavailable {
+		refusal.Code, refusal.Message = fault.NotApplied, "nothing was applied: "+refusal.Message
+	}
+	g.metrics.errors.WithLabelValues(string(refusal.Code)).Inc()
+	return refusal
+}
+
+func (g *Gateway) failure(err error, writes bool) (status int, body []byte) {
+	refusal := g.explain(err, writes)
+	body, _ = json.Marshal(api.Failure{Error: refusal}) // two valid strings
+	return refusal.Code.Status(), body
+}
+
+func (g *Gateway) fail(r *request, err error) {
+	status, body := g.failure(err, r.writes)
+	if r.c.Writer.Written() {
+		// Breaking the connection is the only way left to say that the answer is not whole.
+		panic(http.ErrAbortHandler)
+	}
+	headers := r.c.Writer.Header()
+	for _, name := range []string{"Content-Encoding", "Content-Disposition", "ETag", api.TotalHeader, api.PeriodHeader} {
+		headers.Del(name)
+	}
+	switch status {
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		headers.Set("Retry-After", "1")
+	case http.StatusUnauthorized:
+		headers.Set("WWW-Authenticate", "Bearer")
+	}
+	_ = r.send(status, append(body, '\n')) // too small to be refused
+}

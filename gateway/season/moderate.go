@@ -1,0 +1,157 @@
+package season
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/fault"
+	"github.com/rankgate/rankgate/shard"
+)
+
+// maxKeys bounds the sorted sets that one change declares.
+const maxKeys = 2000
+
+func newChange(action shard.Action, player string, datasets ...string) *shard.Change {
+	change := &shard.Change{Action: action, Datasets: datasets}
+	change.Player = player
+	return change
+}
+
+// across returns the changes, at least one, that apply an action in all the datasets.
+func across(b *board.Board, action shard.Action, player string, datasets []string) (changes []*shard.Change) {
+	for chunk := range slices.Chunk(datasets, min(shard.MaxDatasets, maxKeys/len(b.Definition.Regions))) {
+		changes = append(changes, newChange(action, player, chunk...))
+	}
+	if changes == nil {
+		changes = append(changes, newChange(action, player))
+	}
+	return changes
+}
+
+// commit applies changes and returns the first failure. A score for a banned player is none.
+func (k *Keeper) commit(ctx context.Context, b *board.Board, changes ...*shard.Change) error {
+	k.store.Commit(ctx, b, changes)
+	for _, change := range changes {
+		if change.Err != nil && !errors.Is(change.Err, fault.PlayerBanned) {
+			return change.Err
+		}
+	}
+	return nil
+}
+
+// commitInTurn applies changes one after another, so that none follows one that failed.
+func (k *Keeper) commitInTurn(ctx context.Context, b *board.Board, changes []*shard.Change) error {
+	for i, change := range changes {
+		if err := k.commit(ctx, b, change); err != nil && i > 0 {
+			return shard.Partly(err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Remove takes a player out of one period, or with nil out of every open one.
+// Of any number of callers, exactly one finds the player.
+func (k *Keeper) Remove(ctx context.Context, b *board.Board, p *board.Period, player string) (err error) {
+	var datasets []string
+	if p != nil {
+		datasets = []string{b.Dataset(p.ID)}
+	} else if datasets, err = k.store.Datasets(ctx, b, b.Partition(player)); err != nil {
+		return err
+	} else {
+		datasets = k.writable(b, datasets)
+	}
+	changes := across(b, shard.Remove, player, datasets)
+	if err := k.commitInTurn(ctx, b, changes); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(changes, func(change *shard.Change) bool {
+		return slices.ContainsFunc(change.Results, func(r shard.Result) bool { return r.Changed })
+	}) {
+		return fault.New(fault.PlayerNotFound, "player %q has no entry to remove", player)
+	}
+	if slices.ContainsFunc(datasets, func(dataset string) bool { return b.PeriodByID(board.PeriodOf(dataset)).Sealed() }) {
+		return k.store.Moderated(ctx, b)
+	}
+	return nil
+}
+
+// Ban refuses a player's scores and hides their entries in every period.
+func (k *Keeper) Ban(ctx context.Context, b *board.Board, player string) error {
+	// The player may enter a new period until the first commit, so look once more after it.
+	var hidden []string
+	for first := true; ; first = false {
+		datasets, err := k.store.Datasets(ctx, b, b.Partition(player))
+		if err == nil && (first || !slices.Equal(datasets, hidden)) {
+			err = k.commitInTurn(ctx, b, across(b, shard.Ban, player, datasets))
+		}
+		switch {
+		case err != nil && first:
+			return err
+		case err != nil:
+			return shard.Partly(err)
+		case !first:
+			return k.store.Moderated(ctx, b)
+		}
+		hidden = datasets
+	}
+}
+
+// Unban restores a player's entries and takes their scores again.
+func (k *Keeper) Unban(ctx context.Context, b *board.Board, player string) error {
+	datasets, err := k.store.Datasets(ctx, b, b.Partition(player))
+	if err != nil {
+		return err
+	}
+	changes := across(b, shard.Restore, player, datasets)
+	changes[len(changes)-1].Action = shard.Unban
+	if err := k.commitInTurn(ctx, b, changes); err != nil {
+		return err
+	}
+	return k.store.Moderated(ctx, b)
+}
+
+// Erase takes a player out of every board: its periods, its bans and its settlements.
+func (k *Keeper) Erase(ctx context.Context, player string) error {
+	for after := ""; ; {
+		boards, next, err := k.store.Boards(ctx, after, 200)
+		if err != nil {
+			return shard.Partly(err)
+		}
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(64)
+		for _, listed := range boards {
+			group.Go(func() error {
+				err := k.store.Using(ctx, listed.Name, func(b *board.Board) error { return k.eraseFrom(ctx, b, player) })
+				if errors.Is(err, fault.BoardNotFound) {
+					return nil
+				}
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil || next == "" {
+			return shard.Partly(err)
+		}
+		after = next
+	}
+}
+
+func (k *Keeper) eraseFrom(ctx context.Context, b *board.Board, player string) error {
+	datasets, err := k.store.Datasets(ctx, b, b.Partition(player))
+	if err != nil {
+		return err
+	}
+	if err := k.commitInTurn(ctx, b, append(across(b, shard.Remove, player, datasets), newChange(shard.Unban, player))); err != nil {
+		return err
+	}
+	// After this, a settlement either exists and is blanked, or is drawn up without the player.
+	if err := k.store.Moderated(ctx, b); err != nil {
+		return err
+	}
+	return k.store.BlankWinner(ctx, b, player)
+}

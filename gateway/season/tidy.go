@@ -1,0 +1,122 @@
+package season
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/gateway/ranking"
+	"github.com/rankgate/rankgate/shard"
+)
+
+// trimStep is how many entries of each partition one step of trimming removes.
+const trimStep = 200
+
+// writable keeps the datasets that are in use by periods which still take changes.
+func (k *Keeper) writable(b *board.Board, datasets []string) []string {
+	return slices.DeleteFunc(datasets, func(dataset string) bool {
+		p := b.PeriodByID(board.PeriodOf(dataset))
+		return p == nil || !p.Writable(k.now()) || b.Dataset(p.ID) != dataset
+	})
+}
+
+// tidy applies inactive_after and max_size to a board's open periods, a small step at a time.
+func (k *Keeper) tidy(ctx context.Context, b *board.Board) (next time.Time, err error) {
+	datasets, err := k.store.AllDatasets(ctx, b)
+	if err != nil {
+		return next, err
+	}
+	after, began := time.Duration(b.Definition.InactiveAfter), time.Now()
+	if after != 0 {
+		next = k.now().Add(after)
+	}
+	for _, name := range k.writable(b, datasets) {
+		d := shard.Dataset{Board: b, Name: name}
+		for partition := 0; after != 0 && partition < len(b.Tags); {
+			due, err := k.dropIdle(ctx, d, partition)
+			if err != nil || time.Since(began) > turn {
+				return k.now(), err
+			}
+			if due.After(k.now()) {
+				// Not more than once a second, however steadily players go quiet.
+				next, partition = sooner(next, due.Add(time.Second/2).Round(time.Second)), partition+1
+			}
+		}
+		for more := true; more; {
+			if more, err = k.trim(ctx, d); err != nil || time.Since(began) > turn {
+				return k.now(), err
+			}
+		}
+	}
+	return next, nil
+}
+
+// trim removes some of the entries past max_size, and reports whether there were any.
+func (k *Keeper) trim(ctx context.Context, d shard.Dataset) (bool, error) {
+	b := d.Board
+	if b.Definition.MaxSize == 0 {
+		return false, nil
+	}
+	var changes []*shard.Change
+	err := k.reader.Viewer.View(ctx, d, nil, func(v *ranking.View) error {
+		reading, err := v.Read([]ranking.Probe{{Region: board.AllRegions, Bound: board.Bottom}},
+			ranking.Window{Region: board.AllRegions, Bound: board.Bottom, Before: trimStep * min(len(b.Tags), 8)})
+		for i, e := range reading.Before {
+			if ahead := reading.Counts[0] - len(reading.Before) + i; ahead >= b.Definition.MaxSize {
+				// Only that very member goes: a player who has just improved stays.
+				change := newChange(shard.Remove, b.Player(e.Member), d.Name)
+				change.Only, change.Region, changes = e.Member, e.Region, append(changes, change)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return false, err
+	}
+	return len(changes) > 0, k.commit(ctx, b, changes...)
+}
+
+// dropIdle removes some of a partition's inactive players, and returns when more will be due.
+func (k *Keeper) dropIdle(ctx context.Context, d shard.Dataset, partition int) (due time.Time, err error) {
+	b, now := d.Board, k.now()
+	after := time.Duration(b.Definition.InactiveAfter)
+	// Nobody can be called inactive for longer than activity has been noted.
+	if due = b.InactiveSince.Add(after); due.After(now) {
+		return due, nil
+	}
+	cutoff := now.Add(-after)
+	expire := func(players []string, _ []board.Entry) error {
+		changes := make([]*shard.Change, len(players))
+		for i, player := range players {
+			changes[i] = newChange(shard.Expire, player, d.Name)
+			changes[i].Cutoff = cutoff.UnixMilli()
+		}
+		return k.commit(ctx, b, changes...)
+	}
+	idle, err := k.store.Idle(ctx, d, partition, cutoff)
+	if err == nil {
+		err = expire(idle.Players, nil)
+	}
+	if err == nil && idle.Unseen {
+		err = k.store.Scan(ctx, d, partition, expire)
+	}
+	switch {
+	case !idle.Oldest.IsZero():
+		return idle.Oldest.Add(after), err
+	case len(idle.Players) > 0:
+		return now, err
+	}
+	return now.Add(after), err
+}
+
+// dropUnused frees a dataset that a combine has replaced or abandoned.
+func (k *Keeper) dropUnused(ctx context.Context, d shard.Dataset) error {
+	if d.Board.Dataset(board.PeriodOf(d.Name)) == d.Name {
+		return nil
+	}
+	if err := k.store.Fence(ctx, d.Board); err != nil {
+		return err
+	}
+	return k.store.Drop(ctx, d)
+}

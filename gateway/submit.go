@@ -1,0 +1,205 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/fault"
+	"github.com/rankgate/rankgate/gateway/ranking"
+	"github.com/rankgate/rankgate/shard"
+)
+
+// arrivals gives each score a microsecond of its own, so that the order of arrival can break ties.
+type arrivals struct {
+	// Boards that a faster clock has closed count apart, so they cannot drag the others' time ahead.
+	onTime, ahead atomic.Int64
+}
+
+// take returns the first of n consecutive microseconds.
+func (a *arrivals) take(b *board.Board, clock time.Time, n int) time.Time {
+	counter, now := &a.onTime, b.Now(clock)
+	if now.After(clock) {
+		counter = &a.ahead
+	}
+	for {
+		last := counter.Load()
+		if first := max(last+1, now.UnixMicro()); counter.CompareAndSwap(last, first+int64(n)-1) {
+			return time.UnixMicro(first)
+		}
+	}
+}
+
+// item is one score on its way from a request to Redis and back.
+type item struct {
+	submission board.Submission
+	err        error
+	// board is the version under which the score was judged.
+	board  *board.Board
+	change shard.Change
+	// outcomes has one element for each calendar.
+	outcomes []outcome
+}
+
+// outcome is what a score did in one period. Member is empty if that was closed.
+type outcome struct {
+	period *board.Period
+	ranking.Standing
+	open, changed bool
+}
+
+// submit applies the items that have no error yet, and leaves each with an outcome or an error.
+func (g *Gateway) submit(r *request, items []item, ranked bool) error {
+	ctx := r.context()
+	pending := make([]*item, 0, len(items))
+	for i := range items {
+		if items[i].err == nil {
+			pending = append(pending, &items[i])
+		}
+	}
+	all := len(pending)
+	err := r.using(func(b *board.Board) error {
+		changes, doubtful := g.judge(r, b, pending)
+		// A refusal stands only under the latest definition, and must be known before any item is applied.
+		if doubtful || len(changes) == 0 {
+			if latest, err := g.store.Load(ctx, b.Name); err != nil {
+				return err
+			} else if latest.Generation != b.Generation || latest.Version != b.Version {
+				return shard.ErrStale
+			}
+		}
+		g.store.Commit(ctx, b, changes)
+		g.keeper.Wrote(b)
+		pending = slices.DeleteFunc(pending, func(it *item) bool {
+			if it.err == nil && errors.Is(it.change.Err, shard.ErrStale) {
+				return false
+			}
+			if it.err == nil {
+				it.err = g.conclude(ctx, it)
+			}
+			return true
+		})
+		if len(pending) > 0 {
+			return shard.ErrStale
+		}
+		return nil
+	})
+	if err != nil && len(pending) == all {
+		return err
+	}
+	for _, it := range pending {
+		it.err = err
+	}
+	if ranked {
+		g.place(ctx, items)
+	}
+	return nil
+}
+
+// judge checks items against a version of the board and picks their periods.
+// doubtful is true if it refused any.
+func (g *Gateway) judge(r *request, b *board.Board, items []*item) (changes []*shard.Change, doubtful bool) {
+	arrival, calendars := g.arrivals.take(b, g.now(), len(items)), len(b.Calendars)
+	outcomes, datasets := make([]outcome, len(items)*calendars), make([]string, len(items)*calendars)
+	changes = make([]*shard.Change, 0, len(items))
+	for i, it := range items {
+		now := arrival.Add(time.Duration(i) * time.Microsecond)
+		it.board, it.outcomes, it.change = b, outcomes[i*calendars:][:calendars], shard.Change{Datasets: datasets[i*calendars:][:0]}
+		if it.change.Write, it.err = b.Accept(it.submission, now); it.err == nil {
+			it.err = r.key.mayWrite(b.Definition.Regions[it.change.Region])
+		}
+		if it.err == nil {
+			it.pickPeriods(now)
+		}
+		if it.err == nil {
+			changes = append(changes, &it.change)
+		}
+	}
+	return changes, len(changes) < len(items)
+}
+
+func (it *item) pickPeriods(now time.Time) {
+	at := it.change.Time()
+	for c, calendar := range it.board.Calendars {
+		p := calendar.At(at)
+		if it.outcomes[c] = (outcome{period: p, open: p.Takes(at, now)}); it.outcomes[c].open {
+			it.change.Datasets = append(it.change.Datasets, it.board.Dataset(p.ID))
+		}
+	}
+	// One with an id still goes to Redis: it may repeat a write that came in time.
+	if len(it.change.Datasets) == 0 && it.change.ID == "" {
+		it.err = it.closed()
+	}
+}
+
+func (it *item) closed() error {
+	p, at := it.outcomes[0].period, it.change.Time()
+	if at.Before(p.Start) && !p.Calendar.Manual {
+		return fault.New(fault.PeriodClosed, "at: no period of this board takes a score earned at %s; %s starts at %s",
+			at.Format(time.RFC3339), p.ID, p.Start.Format(time.RFC3339))
+	}
+	return fault.New(fault.PeriodClosed, "at: no period of this board takes a score earned at %s; %s ended at %s, and takes earlier scores only for its grace of %s",
+		at.Format(time.RFC3339), p.ID, p.End.Format(time.RFC3339), it.board.Definition.Grace)
+}
+
+// conclude turns what Redis answered into the item's outcomes.
+func (g *Gateway) conclude(ctx context.Context, it *item) error {
+	change, b := &it.change, it.board
+	if change.Err != nil {
+		return change.Err
+	}
+	if len(change.Datasets) == 0 && !change.Duplicate {
+		return it.closed()
+	}
+	results := change.Results
+	for c := range it.outcomes {
+		o := &it.outcomes[c]
+		if o.open {
+			o.Entry, o.changed, results = results[0].Entry, results[0].Changed, results[1:]
+		}
+		if !change.Duplicate {
+			continue
+		}
+		// A repeat answers for the periods of the first write, which may since have turned or closed.
+		if first := o.period.Calendar.At(change.Time()); first.ID != o.period.ID || !o.open {
+			entries, _ := g.scatter.Entries(ctx, shard.Dataset{Board: b, Name: b.Dataset(first.ID)}, []string{change.Player})
+			if *o = (outcome{period: first}); len(entries) > 0 {
+				o.Entry = entries[0]
+			}
+		}
+	}
+	return nil
+}
+
+// place adds ranks to outcomes. The scores are stored whatever happens here, so a failure only leaves the ranks out.
+func (g *Gateway) place(ctx context.Context, items []item) {
+	type group struct {
+		board     *board.Board
+		period    string
+		standings []*ranking.Standing
+	}
+	var groups []group
+	for i := range items {
+		for c := 0; items[i].err == nil && c < len(items[i].outcomes); c++ {
+			o := &items[i].outcomes[c]
+			at := slices.IndexFunc(groups, func(g group) bool { return g.period == o.period.ID })
+			if o.Member == "" {
+				continue
+			} else if at < 0 {
+				at, groups = len(groups), append(groups, group{board: items[i].board, period: o.period.ID})
+			}
+			groups[at].standings = append(groups[at].standings, &o.Standing)
+		}
+	}
+	for _, each := range groups {
+		_ = g.store.Using(ctx, each.board.Name, func(b *board.Board) error {
+			if b.Generation != each.board.Generation {
+				return nil
+			}
+			return g.reader.Place(ctx, shard.Dataset{Board: b, Name: b.Dataset(each.period)}, each.standings)
+		})
+	}
+}
