@@ -30,8 +30,13 @@ func File(name string, content io.Reader) Source {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
+		if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) {
+			// Excel's "CSV (Macintosh)" ends its lines with CR alone.
+			head, text = bytes.ReplaceAll(head, []byte("\r"), []byte("\n")), bufio.NewReader(macLines{text})
+		}
 		switch start := bytes.TrimSpace(head); {
 		case len(start) == 0 && err != nil:
+			run.note("the file is empty")
 			return nil
 		case bytes.IndexByte(head[:min(len(head), 32)], 0) >= 0:
 			return invalid("the file is not UTF-8 text; unpack it, or save it from the spreadsheet as CSV UTF-8")
@@ -42,4 +47,12 @@ func File(name string, content io.Reader) Source {
 		}
 		return run.readTable(text, head, names, visit)
 	}}
+}
+
+type macLines struct{ io.Reader }
+
+func (m macLines) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
 }

@@ -60,8 +60,6 @@ func (r *run) sendIncrements(ctx context.Context, spool *spool, journal *journal
 
 // forgotten reports whether rows are in doubt whose ids the gateway may have dropped by the time they arrive.
 func (r *run) forgotten(journal *journal) bool {
-	window := r.target.idWindow()
+	window := time.Duration(r.target.access.IDWindow)
 	return journal.Added < journal.Sent && r.target.clock().Sub(journal.SentAt) > window-min(window/4, batchTimeout)
 }
-
-func (t *target) idWindow() time.Duration { return 15 * time.Minute }

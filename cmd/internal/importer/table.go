@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/spec"
 	"github.com/rankgate/rankgate/gateway/api"
 )
 
@@ -23,7 +25,9 @@ type table struct {
 	records *csv.Reader
 	// input is refilled before each row, so that a lone quote cannot swallow the file.
 	input    io.LimitedReader
-	keepEnds bool
+	exactIDs bool
+	// sum adds up the scores so far, in the board's units.
+	sum int64
 }
 
 func (r *run) readTable(text *bufio.Reader, head []byte, names naming, visit func(*row) error) error {
@@ -42,7 +46,7 @@ func (r *run) readTable(text *bufio.Reader, head []byte, names naming, visit fun
 	}
 	r.noteUnused(others)
 
-	t := &table{header: h, keepEnds: r.Literal || h.exported(), input: io.LimitedReader{R: text, N: rowBytes}}
+	t := &table{header: h, exactIDs: r.Literal || h.exported(), input: io.LimitedReader{R: text, N: rowBytes}}
 	t.numbers = numbers{mark: map[string]byte{Point: '.', Comma: ','}[r.Decimal], usual: '.', decimals: r.target.Definition.Decimals, literal: r.Literal}
 	if h.delimiter == ';' {
 		t.usual = ','
@@ -74,6 +78,7 @@ func (t *table) each(visit func(*row) error) error {
 		}
 		for i := range rows {
 			t.clean(&rows[i])
+			t.checkTotal(&rows[i])
 			if err := visit(&rows[i]); err != nil {
 				return err
 			}
@@ -155,6 +160,7 @@ func (t *table) row(line int, cells []string) row {
 var (
 	// A spreadsheet shows a number of twelve digits or more like this, and saves what it shows.
 	shortenedID = regexp.MustCompile(`^[1-9]([.,]\d+)?[eE]\+\d{2,3}$`)
+	totalLabel  = regexp.MustCompile(`(?i)^(grand )?(totals?|totale|totaal|sum|summe|somme|suma|gesamt|итого|合計|合计|합계):?$`)
 	errorValue  = regexp.MustCompile(`^#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL|ERROR)!|NAME\?|#{3,})$`)
 )
 
@@ -166,11 +172,20 @@ func (t *table) checkID(id string) error {
 		return invalid("player: %q is an id that a spreadsheet has shortened, and its digits are lost; go back to the source and keep the column as text, %s", id, remedy)
 	case id[0] == '#' && errorValue.MatchString(id), strings.HasPrefix(id, `="`):
 		return invalid("player: %.60q is a spreadsheet's error or formula; put the id there, %s", id, remedy)
-	case t.keepEnds:
+	case t.exactIDs:
 	case strings.ContainsRune(id, utf8.RuneError):
 		return invalid("player: %.60q has lost a character in a change of encoding; mend it, %s", id, remedy)
 	case strings.TrimSpace(id) != id:
 		return invalid("player: %.60q has a space at one end, which makes it another player; remove it, %s", id, remedy)
 	}
 	return nil
+}
+
+// checkTotal keeps a sheet's total row from leading the board.
+func (t *table) checkTotal(r *row) {
+	score, _ := board.ParseScore("score", spec.Number(r.score), t.decimals)
+	if score == t.sum && score != 0 && !t.exactIDs && totalLabel.MatchString(r.player) {
+		r.fail(invalid("player: %q has the sum of the rows above; remove the row, or take ids as they stand with --literal", r.player))
+	}
+	t.sum += score
 }
