@@ -79,7 +79,8 @@ func TestEveryScenarioThroughTwoGateways(t *testing.T) {
 	options := quick(first, second)
 	options.Scenarios, options.Distribution, options.Skew = workload.Scenarios(), Zipf, 0.8
 	options.Progress = before("verifying", func() {
-		for board := range admin.Boards(t.Context()) {
+		for listed, err := range admin.Boards(t.Context()) {
+			board := must(listed, err)
 			if season := must(admin.Period(t.Context(), board.Name, workload.FirstSeason)); season.State != api.Closing {
 				t.Errorf("the season is %s; it must have ended, and must not settle", season.State)
 			}
@@ -133,7 +134,8 @@ func TestATamperedBoardFails(t *testing.T) {
 		address, admin := start(t, rig.Config(t))
 		options := quick(address)
 		options.Progress = before("verifying", func() {
-			for board := range admin.Boards(t.Context()) {
+			for listed, err := range admin.Boards(t.Context()) {
+				board := must(listed, err)
 				if err := tamper(admin, board.Name, must(admin.Player(t.Context(), board.Name, player, client.View{})).Region); err != nil {
 					t.Error(err)
 				}
