@@ -41,25 +41,28 @@ import_redis() {
 # This machine's Go, with the gateway's dependencies fetched and compiled, so that
 # the Dockerfile builds without a network.
 import_go() {
+	dependencies=$(CGO_ENABLED=0 go list -deps -f '{{if not (and .Module .Module.Main)}}{{.ImportPath}}{{end}}' ./cmd/rankgate)
+	# The caches are kept, so that a new dependency costs only its own compiling.
+	GOPROXY="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)" \
+		GOMODCACHE="$cache/go/pkg/mod" GOCACHE="$cache/go/cache" CGO_ENABLED=0 \
+		xargs go build -trimpath -modcacherw <<<"$dependencies"
 	work=$(mktemp -d)
 	trap 'rm -rf "$work"' EXIT
 	mkdir -p "$work/usr/local"
 	cp -RL "$(go env GOROOT)" "$work/usr/local/go"
-	GOPROXY="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)" \
-		GOMODCACHE="$work/go/pkg/mod" GOCACHE="$work/go/cache" CGO_ENABLED=0 \
-		go build -trimpath -modcacherw -o /dev/null ./cmd/rankgate
-	tar -c -C "$root" --exclude=./usr/libexec/docker . -C "$work" ./usr/local/go ./go |
+	tar -c -C "$root" --exclude=./usr/libexec/docker . -C "$work" ./usr/local/go -C "$cache" ./go |
 		docker import -c 'ENV PATH=/usr/local/go/bin:/usr/bin GOPATH=/go GOCACHE=/go/cache GOPROXY=off' - "$image"
 }
 
 root=$(deploy/debian-root.sh)
+cache=$(dirname "$root")
 inputs=$root$(cksum <deploy/image.sh)
 if [ "$1" = go ]; then
 	inputs+=$(go version)$(go list -deps -f '{{.Module}}' ./cmd/rankgate | sort -u)
 fi
 image=rankgate-stand-in/$1:$(cksum <<<"$inputs" | cut -d' ' -f1)
 
-exec 9>"$(dirname "$root")/image-$1.lock"
+exec 9>"$cache/image-$1.lock"
 flock 9
 if ! exists "$image"; then
 	echo "Building $image to stand in for $official" >&2
