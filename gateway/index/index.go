@@ -162,7 +162,7 @@ func (m *mirror) round(ctx context.Context, reads []*read) (changed bool, err er
 			return false, errOutgrown
 		}
 		return false, m.adopt(newest)
-	case errors.Is(err, fault.Unavailable):
+	case errors.Is(err, fault.Unavailable) && !errors.Is(err, errOverBudget):
 		refuse(reads, err)
 		return false, nil
 	case err != nil:
