@@ -11,6 +11,7 @@ import (
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/gateway/api"
+	"github.com/rankgate/rankgate/gateway/doctor"
 	"github.com/rankgate/rankgate/shard"
 )
 
@@ -32,6 +33,24 @@ func (g *Gateway) ready(r *request) error {
 
 func (g *Gateway) notReady() error {
 	return fault.From(cmp.Or(g.store.Ready(), errors.New("the gateway is starting or stopping; if this lasts, its log says why")), fault.Unavailable)
+}
+
+func (g *Gateway) doctor(r *request) error {
+	verify := r.query.Get("verify")
+	if r.query.Has("verify") {
+		if err := board.CheckName(verify); err != nil {
+			return err
+		}
+		if !r.key.covers(verify) {
+			return r.key.outOfScope(verify)
+		}
+	}
+	exam := doctor.Exam{Store: g.store, Now: g.now(), Covers: r.key.covers}
+	report, err := exam.Run(r.context(), verify)
+	if err != nil {
+		return err
+	}
+	return r.sendJSON(http.StatusOK, report)
 }
 
 func (g *Gateway) cluster(r *request) error {

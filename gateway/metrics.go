@@ -96,9 +96,7 @@ var nodeMetrics = []nodeMetric{
 	perNode("fragmentation_ratio", "Resident memory over memory in use.", prometheus.GaugeValue, infoField("mem_fragmentation_ratio")),
 	perNode("aof_delayed_fsyncs_total", "Times that writes waited for a slow disk.", prometheus.CounterValue, infoField("aof_delayed_fsync")),
 	perNode("fork_seconds", "How long the latest fork stalled the node.", prometheus.GaugeValue, func(n *shard.Node) float64 { return n.Info.Number("latest_fork_usec") / 1e6 }),
-	perNode("persistence_failing", "1 if the latest write to disk failed.", prometheus.GaugeValue, func(n *shard.Node) float64 {
-		return float64(bit(n.Info["aof_last_write_status"] == "err" || n.Info["rdb_last_bgsave_status"] == "err"))
-	}),
+	perNode("persistence_failing", "1 if the latest write to disk failed.", prometheus.GaugeValue, func(n *shard.Node) float64 { return float64(bit(n.Info.PersistenceFailing())) }),
 }
 
 func (c nodeCollector) Describe(descs chan<- *prometheus.Desc) {

@@ -82,9 +82,12 @@ func routes() []route {
 
 		{get, "/v1/access", reader, (*Gateway).describeAccess, "", brief},
 		{get, "/v1/cluster", admin, (*Gateway).cluster, "board", brief},
+		{get, "/v1/doctor", admin, (*Gateway).doctor, "verify", long},
 		{get, "/metrics", reader, (*Gateway).serveMetrics, "", brief},
 		{get, "/healthz", anyone, (*Gateway).healthy, "", brief},
 		{get, "/readyz", anyone, (*Gateway).ready, "", brief},
+		{http.MethodHead, "/healthz", anyone, (*Gateway).healthy, "", brief},
+		{http.MethodHead, "/readyz", anyone, (*Gateway).ready, "", brief},
 	}
 }
 

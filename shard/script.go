@@ -20,6 +20,7 @@ var (
 	scoreScript    = newScript(grows, "columns", "commit")
 	moderateScript = newScript(frees, "columns", "commit")
 	readScript     = newScript(readOnly, "read")
+	verifyScript   = newScript(readOnly, "verify")
 	watchScript    = newScript(frees, "watch")
 	fenceScript    = newScript(frees, "fence")
 	defineScript   = newScript(frees, "define")

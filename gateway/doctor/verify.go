@@ -1,0 +1,125 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/fault"
+	"github.com/rankgate/rankgate/gateway/api"
+	"github.com/rankgate/rankgate/shard"
+)
+
+const (
+	rebuild = "Something other than rankgate has changed or evicted its keys; stop that first. " + restore
+	// A ban takes several steps, so a flaw in one counts only if it is there at every look.
+	looks, lookEvery = 5, 200 * time.Millisecond
+	// maxSuspects bounds the players held for those looks. Bans in progress cannot explain more.
+	maxSuspects = 1000
+)
+
+var flaws = [...]struct{ symptom, advice string }{
+	shard.Malformed:    {"Records or members are malformed", rebuild},
+	shard.Unlisted:     {"Players have a record but are missing from their region's ranking", rebuild},
+	shard.Orphaned:     {"Rankings hold members that no record describes", rebuild},
+	shard.Shown:        {"Banned players are listed", "A ban was cut short: ban each of them again."},
+	shard.Hidden:       {"Players are hidden but not banned", "Lift the ban of each of them again."},
+	shard.Unregistered: {"Periods are missing from their partition's list, so bans, erasure and clean-up pass them by", rebuild},
+	shard.Misplaced:    {"Players are in the wrong partition", rebuild},
+}
+
+// audit is one verification of a board. It asks one small question at a time, so that requests get their turn.
+type audit struct {
+	store   *shard.Store
+	board   *board.Board
+	records int
+	found   [len(flaws)]roll
+}
+
+func (e *Exam) verify(ctx context.Context, name string) error {
+	const check = "verify"
+	loading, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	b, err := e.Store.Load(loading, name)
+	if errors.Is(err, fault.BoardNotFound) {
+		return err
+	}
+	a := audit{store: e.Store, board: b}
+	var datasets []string
+	if err == nil {
+		datasets, err = e.Store.AllDatasets(ctx, b)
+		datasets = slices.Compact(slices.Sorted(slices.Values(append(datasets, e.current(b)...))))
+	}
+	for _, dataset := range datasets {
+		for partition := 0; err == nil && partition < len(b.Tags); partition++ {
+			err = a.partition(ctx, dataset, partition)
+		}
+	}
+	for flaw, found := range a.found {
+		e.name(api.LevelProblem, check, found, flaws[flaw].symptom, flaws[flaw].advice)
+	}
+	if err != nil {
+		e.problem(check, afterTopology, "Board %.130q was not checked to the end: %v", name, err)
+	}
+	e.pass(check, "Records and rankings of %s agree: %d entries in %d periods", name, a.records, len(datasets))
+	return nil
+}
+
+func (a *audit) partition(ctx context.Context, dataset string, partition int) error {
+	note := func(d shard.Damage) {
+		place := fmt.Sprintf("period %s, partition %d", board.PeriodOf(dataset), partition)
+		if d.Player != "" {
+			place = fmt.Sprintf("%.256q (%s)", d.Player, place)
+		}
+		a.found[d.Flaw].add("%s", place)
+	}
+	var suspects []shard.Damage
+	for region := shard.Records; region < len(a.board.Definition.Regions); region++ {
+		for cursor, more := "0", true; more; more = cursor != "0" {
+			verdict, err := a.step(ctx, dataset, shard.Step{Partition: partition, Region: region, Cursor: cursor})
+			if err != nil {
+				return err
+			}
+			cursor, a.records = verdict.Cursor, a.records+verdict.Records
+			for _, d := range verdict.Damage {
+				if (d.Flaw == shard.Shown || d.Flaw == shard.Hidden) && len(suspects) < maxSuspects {
+					suspects = append(suspects, d)
+				} else {
+					note(d)
+				}
+			}
+		}
+	}
+	for look := 0; look < looks && len(suspects) > 0; look++ {
+		time.Sleep(lookEvery)
+		again := shard.Step{Partition: partition}
+		for _, d := range suspects {
+			again.Players = append(again.Players, d.Player)
+		}
+		verdict, err := a.step(ctx, dataset, again)
+		if err != nil {
+			return err
+		}
+		suspects = slices.DeleteFunc(suspects, func(d shard.Damage) bool { return !slices.Contains(verdict.Damage, d) })
+	}
+	for _, d := range suspects {
+		note(d)
+	}
+	return nil
+}
+
+// step follows the board through new versions without starting again.
+func (a *audit) step(ctx context.Context, dataset string, step shard.Step) (verdict shard.Verdict, err error) {
+	err = a.store.Using(ctx, a.board.Name, func(b *board.Board) (err error) {
+		if b.Generation != a.board.Generation {
+			return errors.New("it was deleted and created again")
+		}
+		a.board = b
+		verdict, err = a.store.Verify(ctx, shard.Dataset{Board: b, Name: dataset}, step)
+		return err
+	})
+	return verdict, err
+}
