@@ -2,6 +2,7 @@ package board
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -44,7 +45,18 @@ func oneOf[T ~string](field string, value T, allowed ...T) error {
 	if slices.Contains(allowed, value) {
 		return nil
 	}
-	return invalid("%s: %.40q is not one of %q", field, value, allowed)
+	return invalid("%s: %.40q is not one of %s", field, value, choices(allowed))
+}
+
+func choices[T ~string](allowed []T) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(allowed), "[]"), " ", ", ")
+}
+
+func counted(field string, count, low, high int) error {
+	if count < low || count > high {
+		return invalid("%s: must have from %d to %d items, not %d", field, low, high, count)
+	}
+	return nil
 }
 
 func between(field string, value, low, high int) error {
@@ -73,7 +85,7 @@ func normalize(def spec.Definition) (spec.Definition, error) {
 		oneOf("op", def.Op, ops...),
 		oneOf("ties", def.Ties, spec.First, spec.Last, spec.Shared),
 		between("decimals", def.Decimals, 0, MaxDecimals),
-		between("subscores: their number", len(def.Subscores), 0, MaxSubscores),
+		counted("subscores", len(def.Subscores), 0, MaxSubscores),
 		between("partitions", cmp.Or(def.Partitions, 1), 1, MaxPartitions),
 		between("keep", *cmp.Or(def.Keep, new(0)), 0, math.MaxInt32),
 		between("max_size", cmp.Or(def.MaxSize, 1), 1, math.MaxInt32),
@@ -121,7 +133,7 @@ func bounds(def spec.Definition) (low, high int64, err error) {
 }
 
 func normalizeRegions(def *spec.Definition) error {
-	if err := between("regions: their number", len(def.Regions), 1, MaxRegions); err != nil {
+	if err := counted("regions", len(def.Regions), 1, MaxRegions); err != nil {
 		return err
 	}
 	def.Regions = slices.Clone(def.Regions)
@@ -139,7 +151,7 @@ func normalizeRegions(def *spec.Definition) error {
 }
 
 func normalizeCalendars(def *spec.Definition) error {
-	if err := between("periods: the number of calendars", len(def.Periods), 1, MaxCalendars); err != nil {
+	if err := counted("periods", len(def.Periods), 1, MaxCalendars); err != nil {
 		return err
 	}
 	def.Periods = slices.Clone(def.Periods)
@@ -187,15 +199,15 @@ func normalizeRewards(def *spec.Definition) error {
 			return err
 		}
 	}
-	if err := between("rewards.tiers: their number", len(r.Tiers), 0, maxTiers); err != nil {
+	if err := counted("rewards.tiers", len(r.Tiers), 0, maxTiers); err != nil {
 		return err
 	}
 	previous := 0
 	for i, tier := range r.Tiers {
-		if err := between("rewards.tiers: to_rank, rising from tier to tier,", tier.ToRank, previous+1, MaxWinners); err != nil {
+		if err := between("rewards.tiers.to_rank (rising from tier to tier)", tier.ToRank, previous+1, MaxWinners); err != nil {
 			return err
 		}
-		reward, err := compactJSON("rewards.tiers: reward", tier.Reward)
+		reward, err := compactJSON("rewards.tiers.reward", tier.Reward)
 		if err != nil {
 			return invalid("%v", err)
 		}

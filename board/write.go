@@ -90,7 +90,7 @@ func (b *Board) Accept(s Submission, arrival time.Time) (w Write, err error) {
 		return w, badRequest("region: is required on this board; use one of %s", b.regionList())
 	}
 	if !slices.Contains(ops, w.Op) {
-		return w, badRequest("op: %.40q is not one of %q", w.Op, ops)
+		return w, badRequest("op: %.40q is not one of %s", w.Op, choices(ops))
 	}
 	// An increment without subscores adds nothing to them. Elsewhere a zero would be a guess.
 	if len(s.Subscores) != len(def.Subscores) && (w.Op != spec.Incr || len(s.Subscores) > 0) {

@@ -19,17 +19,22 @@ import (
 	"github.com/rankgate/rankgate/board/spec"
 )
 
+var errNotAnObject = invalid("the body must be one JSON object")
+
 // decode reads a body into a struct, refusing unknown fields. An empty body is an empty object.
 func (r *request) decode(into any) error {
 	if len(r.body) == 0 {
 		return nil
+	}
+	if jsontext.Value(r.body).Kind() != '{' {
+		return errNotAnObject
 	}
 	err := json.Unmarshal(r.body, into, json.RejectUnknownMembers(true))
 	wrong, semantic := errors.AsType[*json.SemanticError](err)
 	if !semantic {
 		return malformed(err)
 	}
-	field := cmp.Or(strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), "."), "the body")
+	field := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		return invalid("%.80q is not a field of this request; /openapi.yaml lists them", field)
@@ -54,7 +59,7 @@ func malformed(err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return invalid("the body is not valid JSON: %v at byte %d", syntax.Err, syntax.ByteOffset)
 	}
-	return invalid("the body must be one JSON object")
+	return errNotAnObject
 }
 
 // parser reads the bodies that are sent most, token by token. That lets one
@@ -132,7 +137,10 @@ func (p *parser) id(field string, value jsontext.Value) (string, error) {
 		return string(value), nil
 	}
 	text, err := p.text(field, value)
-	return string(text), err
+	if err != nil {
+		return "", invalid("%s: must be a string of UTF-8 text, or an integer", field)
+	}
+	return string(text), nil
 }
 
 // list reads a body that is one field holding an array.
@@ -211,7 +219,7 @@ func (p *parser) scoreField(s *board.Submission, field string, value jsontext.Va
 	case "at":
 		text, _ = p.text(field, value)
 		if s.At, err = time.Parse(time.RFC3339, string(text)); err != nil || s.At.IsZero() {
-			err = invalid(`at: %.50s must be an RFC 3339 time with a zone, such as "2027-01-02T10:00:00Z"`, []byte(value))
+			err = invalid(`at: %.50s must be an RFC 3339 time with a zone, in 1900 or later, such as "2027-01-02T10:00:00Z"`, []byte(value))
 		}
 	}
 	return err

@@ -1,11 +1,11 @@
 package gateway
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
 	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/board/spec"
 	"github.com/rankgate/rankgate/gateway/api"
 )
@@ -51,7 +51,10 @@ func (g *Gateway) lookup(r *request) error {
 	if err := r.parse(func(p *parser) {
 		p.list("players", api.MaxLookup, func() {
 			player, err := p.id("players", p.value())
-			r.refuse(cmp.Or(err, board.CheckPlayer(player)))
+			if wrong := board.CheckPlayer(player); err == nil && wrong != nil {
+				err = fault.New(fault.From(wrong, fault.InvalidRequest).Code, "players, item %d: %v", len(players)+1, wrong)
+			}
+			r.refuse(err)
 			players = append(players, player)
 		})
 	}); err != nil {

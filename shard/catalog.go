@@ -59,7 +59,7 @@ func encodeBoard(b *board.Board) (string, error) {
 }
 
 func boardNotFound(name string) error {
-	return fault.New(fault.BoardNotFound, "board %.130q does not exist; create it with PUT /v1/boards/{board}", name)
+	return fault.New(fault.BoardNotFound, "board %.130q does not exist; GET /v1/boards lists the boards, and PUT /v1/boards/{board} creates one", name)
 }
 
 // Board returns a board as this gateway last saw it, which may be stale.
