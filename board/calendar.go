@@ -11,6 +11,9 @@ import (
 	"github.com/rankgate/rankgate/board/spec"
 )
 
+// lastYear bounds the ids of periods, so that every end can be written in RFC 3339.
+const lastYear = 9000
+
 // Progress is what has happened to a calendar. It is part of the board's
 // version, so a partition that has seen a seal refuses every gateway that has not.
 type Progress struct {
@@ -107,7 +110,7 @@ func (c *Calendar) byID(id string) *Period {
 			p = c.manual(n - 1)
 		}
 	case c.rhythm != nil:
-		if at, err := c.rhythm.parse(id); err == nil && at.After(earliest) {
+		if at, err := c.rhythm.parse(id); err == nil && at.After(earliest) && at.Year() <= lastYear {
 			p = c.compute(at)
 		}
 	default:

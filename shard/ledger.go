@@ -82,7 +82,7 @@ func (s *Store) Settle(ctx context.Context, b *board.Board, p *board.Period, rev
 		fields = append(fields, position, row, playerField(b.Player(string(winner.Member))), position)
 	}
 	for chunk := range slices.Chunk(fields, 4*winnerChunk) {
-		if drafted, err := s.ledger(ctx, b, settlement.List, "draft", chunk...); !drafted {
+		if drafted, err := s.ledger(ctx, b, settlement.List, "draft", append([]any{revision, settlement.List}, chunk...)...); !drafted {
 			return false, err
 		}
 	}

@@ -54,15 +54,20 @@ func (bl *blend) write(entries []board.Entry) (w board.Write, err error) {
 			continue
 		}
 		source := bl.sources[i]
-		f, order := source.Board.Fields(e.Member), 0
+		f, better := source.Board.Fields(e.Member), 0
 		for c := range columns {
 			weighted[c].Mul(weighted[c].SetInt64(f.Values[c]), source.factor)
-			order = cmp.Or(order, weighted[c].Cmp(&result[c]))
+			// The aggregate picks by score. Between equal scores, the better subscores win.
+			order := weighted[c].Cmp(&result[c])
+			if c == 0 && bl.aggregate == "min" || c > 0 && bl.target.Ascending(c) {
+				order = -order
+			}
+			better = cmp.Or(better, order)
 		}
 		later := cmp.Or(cmp.Compare(f.At, w.At), cmp.Compare(f.Arrival, w.Arrival)) > 0
 		chosen := region == "" || later
 		if bl.aggregate != "sum" {
-			chosen = region == "" || order == 0 && !later || order != 0 && order > 0 == (bl.aggregate == "max")
+			chosen = region == "" || better > 0 || better == 0 && !later
 		}
 		for c := range columns {
 			if bl.aggregate == "sum" {

@@ -3,6 +3,7 @@ package season
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -40,8 +41,9 @@ func (k *Keeper) Combine(ctx context.Context, b *board.Board, p *board.Period, r
 	if err := k.store.Schedule(ctx, sweep, k.now().Add(combineLimit+10*time.Minute)); err != nil {
 		return result, err
 	}
+	abandon := func() { _ = k.store.Schedule(context.WithoutCancel(ctx), sweep, k.now()) } // or else it is swept later
 	if result.Total, err = c.fill(ctx); err != nil {
-		_ = k.store.Schedule(context.WithoutCancel(ctx), sweep, k.now()) // or else it is swept later
+		abandon()
 		if refusal := fault.From(err, fault.Internal); refusal.Code == fault.OutcomeUnknown {
 			err = fault.New(fault.NotApplied, "the board is as it was, since filling it failed: %v", refusal)
 		}
@@ -55,6 +57,8 @@ func (k *Keeper) Combine(ctx context.Context, b *board.Board, p *board.Period, r
 	})
 	if err == nil {
 		k.Wrote(b)
+	} else if errors.Is(err, fault.PeriodClosed) {
+		abandon()
 	}
 	return result, err
 }

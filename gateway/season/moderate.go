@@ -22,8 +22,12 @@ func newChange(action shard.Action, player string, datasets ...string) *shard.Ch
 }
 
 // across returns the changes, at least one, that apply an action in all the datasets.
-func across(b *board.Board, action shard.Action, player string, datasets []string) (changes []*shard.Change) {
-	for chunk := range slices.Chunk(datasets, min(shard.MaxDatasets, maxKeys/len(b.Definition.Regions))) {
+func across(b *board.Board, action shard.Action, player string, datasets []string) []*shard.Change {
+	return inChunks(min(shard.MaxDatasets, maxKeys/len(b.Definition.Regions)), action, player, datasets)
+}
+
+func inChunks(size int, action shard.Action, player string, datasets []string) (changes []*shard.Change) {
+	for chunk := range slices.Chunk(datasets, size) {
 		changes = append(changes, newChange(action, player, chunk...))
 	}
 	if changes == nil {
@@ -66,17 +70,21 @@ func (k *Keeper) Remove(ctx context.Context, b *board.Board, p *board.Period, pl
 	} else {
 		datasets = k.writable(b, datasets)
 	}
-	changes := across(b, shard.Remove, player, datasets)
+	// One step however many regions there are, or two callers could each win a part.
+	changes := inChunks(shard.MaxDatasets, shard.Remove, player, datasets)
 	if err := k.commitInTurn(ctx, b, changes); err != nil {
 		return err
+	}
+	// Also if nothing was found: this may repeat a call that died before this step.
+	if p != nil && p.Sealed() {
+		if err := k.store.Moderated(ctx, b); err != nil {
+			return err
+		}
 	}
 	if !slices.ContainsFunc(changes, func(change *shard.Change) bool {
 		return slices.ContainsFunc(change.Results, func(r shard.Result) bool { return r.Changed })
 	}) {
 		return fault.New(fault.PlayerNotFound, "player %q has no entry to remove", player)
-	}
-	if slices.ContainsFunc(datasets, func(dataset string) bool { return b.PeriodByID(board.PeriodOf(dataset)).Sealed() }) {
-		return k.store.Moderated(ctx, b)
 	}
 	return nil
 }
@@ -113,6 +121,7 @@ func (k *Keeper) Unban(ctx context.Context, b *board.Board, player string) error
 	if err := k.commitInTurn(ctx, b, changes); err != nil {
 		return err
 	}
+	k.Wrote(b)
 	return k.store.Moderated(ctx, b)
 }
 

@@ -45,7 +45,11 @@ func (k *Keeper) settleDue(ctx context.Context, b *board.Board) (next time.Time,
 			if b, err = k.revise(ctx, b, p.ID, (*board.Board).Seal); err != nil {
 				return next, err
 			}
-			if err := k.settle(ctx, b, b.PeriodByID(p.ID), revision); err != nil {
+			p = b.PeriodByID(p.ID)
+			if _, done, err := k.prune(ctx, b, p, began); !done {
+				return k.now(), err
+			}
+			if err := k.settle(ctx, b, p, revision); err != nil {
 				return next, err
 			}
 		}
@@ -55,14 +59,7 @@ func (k *Keeper) settleDue(ctx context.Context, b *board.Board) (next time.Time,
 
 // settle writes a sealed period's record, unless another gateway or a moderator gets in first.
 func (k *Keeper) settle(ctx context.Context, b *board.Board, p *board.Period, revision string) error {
-	d := datasetOf(b, p)
-	for more := true; more; {
-		var err error
-		if more, err = k.trim(ctx, d); err != nil {
-			return err
-		}
-	}
-	leaders, total, err := k.leaders(ctx, d)
+	leaders, total, err := k.leaders(ctx, datasetOf(b, p))
 	if err != nil {
 		return err
 	}

@@ -21,35 +21,52 @@ func (k *Keeper) writable(b *board.Board, datasets []string) []string {
 	})
 }
 
-// tidy applies inactive_after and max_size to a board's open periods, a small step at a time.
+// tidy prunes a board's open periods.
 func (k *Keeper) tidy(ctx context.Context, b *board.Board) (next time.Time, err error) {
 	datasets, err := k.store.AllDatasets(ctx, b)
 	if err != nil {
 		return next, err
 	}
-	after, began := time.Duration(b.Definition.InactiveAfter), time.Now()
-	if after != 0 {
+	if after := time.Duration(b.Definition.InactiveAfter); after != 0 {
 		next = k.now().Add(after)
 	}
+	began := time.Now()
 	for _, name := range k.writable(b, datasets) {
-		d := shard.Dataset{Board: b, Name: name}
-		for partition := 0; after != 0 && partition < len(b.Tags); {
-			due, err := k.dropIdle(ctx, d, partition)
-			if err != nil || time.Since(began) > turn {
-				return k.now(), err
-			}
-			if due.After(k.now()) {
-				// Not more than once a second, however steadily players go quiet.
-				next, partition = sooner(next, due.Add(time.Second/2).Round(time.Second)), partition+1
-			}
+		due, done, err := k.prune(ctx, b, b.PeriodByID(board.PeriodOf(name)), began)
+		if !done {
+			return k.now(), err
 		}
-		for more := true; more; {
-			if more, err = k.trim(ctx, d); err != nil || time.Since(began) > turn {
-				return k.now(), err
-			}
-		}
+		next = sooner(next, due)
 	}
 	return next, nil
+}
+
+// prune applies inactive_after and max_size to a period, a small step at a time,
+// until it is done or the job's turn is over. next is when more players may go quiet.
+func (k *Keeper) prune(ctx context.Context, b *board.Board, p *board.Period, began time.Time) (next time.Time, done bool, err error) {
+	d := datasetOf(b, p)
+	// Time stops at the period's end, or the grace and a late settlement would cost players their prizes.
+	asOf := sooner(k.now(), p.End)
+	for partition := 0; b.Definition.InactiveAfter != 0 && partition < len(b.Tags); {
+		due, err := k.dropIdle(ctx, d, partition, asOf)
+		switch {
+		case err != nil:
+			return next, false, err
+		case due.After(asOf):
+			if partition++; !p.Ended(due) {
+				// Not more than once a second, however steadily players go quiet.
+				next = sooner(next, due.Add(time.Second/2).Round(time.Second))
+			}
+		case time.Since(began) > turn:
+			return next, false, nil
+		}
+	}
+	for {
+		more, err := k.trim(ctx, d)
+		if err != nil || !more || time.Since(began) > turn {
+			return next, err == nil && !more, err
+		}
+	}
 }
 
 // trim removes some of the entries past max_size, and reports whether there were any.
@@ -77,9 +94,9 @@ func (k *Keeper) trim(ctx context.Context, d shard.Dataset) (bool, error) {
 	return len(changes) > 0, k.commit(ctx, b, changes...)
 }
 
-// dropIdle removes some of a partition's inactive players, and returns when more will be due.
-func (k *Keeper) dropIdle(ctx context.Context, d shard.Dataset, partition int) (due time.Time, err error) {
-	b, now := d.Board, k.now()
+// dropIdle removes some of the players of a partition who are inactive as of now, and returns when more will be due.
+func (k *Keeper) dropIdle(ctx context.Context, d shard.Dataset, partition int, now time.Time) (due time.Time, err error) {
+	b := d.Board
 	after := time.Duration(b.Definition.InactiveAfter)
 	// Nobody can be called inactive for longer than activity has been noted.
 	if due = b.InactiveSince.Add(after); due.After(now) {

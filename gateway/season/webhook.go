@@ -73,9 +73,10 @@ func (w *webhook) send(ctx context.Context, id string, event api.Event) error {
 	return nil
 }
 
-// newDelivery has the same id whichever gateway makes it. Signatures separate their parts with dots.
+// newDelivery has the same id whichever gateway makes it. Signatures separate
+// their parts with dots, so those become colons, which no calendar's name holds.
 func newDelivery(b *board.Board, period string) api.Delivery {
-	return api.Delivery{ID: "msg_" + b.Generation + "_" + strings.ReplaceAll(period, ".", "__"), State: api.Pending}
+	return api.Delivery{ID: "msg_" + b.Generation + "_" + strings.ReplaceAll(period, ".", ":"), State: api.Pending}
 }
 
 func encodeDelivery(delivery api.Delivery) string {

@@ -13,8 +13,23 @@ function actions.moderated()
   return 1
 end
 
--- Adds fields to a list of winners that expires unless it is settled.
-function actions.draft(...)
+local function void(revision)
+  return (redis.call('HGET', LEDGER, 'revision') or '') ~= revision
+end
+
+local function discard(list)
+  redis.call('UNLINK', WINNERS)
+  redis.call('SREM', LISTS, list)
+  return 0
+end
+
+-- Adds fields to a list of winners that expires unless it is settled. It is
+-- known from the start, so that erasure and purging reach one left by a dead gateway.
+function actions.draft(revision, list, ...)
+  -- A copy that the network delivered late must not touch a settled list.
+  if redis.call('TTL', WINNERS) == -1 then return 1 end
+  if void(revision) then return discard(list) end
+  redis.call('SADD', LISTS, list)
   redis.call('HSET', WINNERS, ...)
   redis.call('EXPIRE', WINNERS, 600)
   return 1
@@ -23,12 +38,8 @@ end
 function actions.settle(revision, period, record, calendar, list, size, delivery, job, now)
   local existing = redis.call('HGET', LEDGER, 'period:' .. period)
   if existing == record then return 1 end
-  if existing or (redis.call('HGET', LEDGER, 'revision') or '') ~= revision
-    or redis.call('HLEN', WINNERS) ~= tonumber(size) then
-    redis.call('UNLINK', WINNERS)
-    return 0
-  end
-  if redis.call('PERSIST', WINNERS) == 1 then redis.call('SADD', LISTS, list) end
+  if existing or void(revision) or redis.call('HLEN', WINNERS) ~= tonumber(size) then return discard(list) end
+  redis.call('PERSIST', WINNERS)
   redis.call('HSET', LEDGER, 'period:' .. period, record, 'last:' .. calendar, period)
   if delivery ~= '' then actions.deliver(period, '', delivery, job, now) end
   return 1
@@ -44,8 +55,7 @@ function actions.deliver(period, old, new, job, now)
 end
 
 function actions.blank(playerField, position, row)
-  redis.call('HSET', WINNERS, position, row)
-  redis.call('HDEL', WINNERS, playerField)
+  if redis.call('HDEL', WINNERS, playerField) == 1 then redis.call('HSET', WINNERS, position, row) end
   return 1
 end
 
