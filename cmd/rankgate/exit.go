@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/client"
@@ -78,8 +79,8 @@ func explain(err error) string {
 		return fmt.Sprintf("%v\nIs 'rankgate serve' running? --url or RANKGATE_URL says where.", err)
 	case errors.Is(err, fault.Unauthorized):
 		return fmt.Sprintf("%v\nGive the key with RANKGATE_KEY or --key.", err)
-	case errors.Is(err, context.Canceled) && errors.Unwrap(err) == nil:
-		return "interrupted"
+	case errors.Is(err, context.Canceled):
+		return strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted")
 	}
 	return err.Error()
 }
