@@ -25,7 +25,7 @@ lint: ## Check the Go, Lua, shell and JavaScript, and the alert rules
 	go run $(GOLANGCI_LINT) run
 	luacheck -q shard/lua
 	shellcheck .ci/run deploy/*.sh
-	eslint gateway/console
+	NODE_PATH=/usr/share/nodejs eslint -f unix gateway/console
 	[ ! -f deploy/alerts.yml ] || promtool check rules deploy/alerts.yml
 
 up: ## Start six Redis nodes and two gateways in containers

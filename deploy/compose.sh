@@ -62,7 +62,7 @@ loadtest)
 	# The key goes through the environment, where other users cannot see it.
 	RANKGATE_KEY=$(docker inspect -f '{{range .Config.Env}}{{println .}}{{end}}' "$(compose ps -q gateway-1)" | sed -n 's/^RANKGATE_KEY=//p')
 	export RANKGATE_KEY
-	exec bin/rankgate loadtest --url "$(url gateway-1)" "$@"
+	exec bin/rankgate loadtest --url "$(url gateway-1)" --url "$(url gateway-2)" "$@"
 	;;
 *) compose "$@" ;;
 esac
