@@ -62,6 +62,16 @@ func (r *request) enter() error {
 	return nil
 }
 
+// holdTime is how long a request may wait for Redis. Those held for a failing
+// shard get half of the places, so that the rest still reach the other shards.
+func (g *Gateway) holdTime() time.Duration {
+	const crowdedHold = 250 * time.Millisecond
+	if a := g.admission; a.active[brief].Load() > a.limits[brief]/2 && g.store.Troubled() {
+		return min(crowdedHold, g.cfg.Limits.RequestTimeout)
+	}
+	return g.cfg.Limits.RequestTimeout
+}
+
 func (r *request) leave() {
 	if r.entered {
 		r.entered = false

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	dialTimeout = 2 * time.Second
+	// dialTimeout allows for one lost SYN. A failover cannot end a dial, so it must not be much longer.
+	dialTimeout = 1500 * time.Millisecond
 	// attemptTimeout gives up on a silent connection. A failover ends the wait sooner.
 	attemptTimeout = 3 * time.Second
 )

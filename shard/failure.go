@@ -51,11 +51,16 @@ func (s *Store) backoff(err error, attempt int) time.Duration {
 	if redis.HasErrorPrefix(err, "NOSCRIPT") && attempt < 3 {
 		return 0
 	}
+	s.suspect()
+	return min(2*time.Millisecond<<min(attempt, 6), 100*time.Millisecond)
+}
+
+// suspect has the topology read again soon.
+func (s *Store) suspect() {
 	select {
 	case s.trouble <- struct{}{}:
 	default:
 	}
-	return min(2*time.Millisecond<<min(attempt, 6), 100*time.Millisecond)
 }
 
 // giveUp turns the last error of a call into what its caller is told.

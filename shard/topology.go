@@ -62,6 +62,8 @@ type topology struct {
 	slots     []*route
 	// unserved says why some slot has no working primary.
 	unserved error
+	// troubled is true if calls to some shard are being held.
+	troubled bool
 }
 
 var errNoPrimary = errors.New("no Redis primary is known for the slot; if the cluster is new, finish creating it")
@@ -82,6 +84,13 @@ func (s *Store) Nodes() (nodes []Node) {
 	return nodes
 }
 
+// Troubled reports whether calls are being held for a failing shard. Asking
+// also has the topology read again soon, since a frozen node causes no errors.
+func (s *Store) Troubled() bool {
+	s.suspect()
+	return s.topology.Load().troubled || s.Reachable() != nil
+}
+
 // Locate returns the slot of a partition's tag, and the address of its primary if one is known.
 func (s *Store) Locate(tag string) (slot int, address string) {
 	slot = slotOf(tag)
@@ -98,7 +107,8 @@ func newTopology(v *view, describe func(addr string) (Info, bool)) *topology {
 	for _, m := range v.members {
 		r := &route{Node: Node{Address: m.addr, Failed: m.failed}}
 		r.Info, r.Answering = describe(m.addr)
-		r.Syncing = r.Info.syncing()
+		// A replica that has gone silent may have its copy by now, and be promoted.
+		r.Syncing = r.Answering && r.Info.syncing()
 		for _, span := range m.slots {
 			for slot := span[0]; slot <= span[1]; slot++ {
 				t.slots[slot] = r
@@ -132,6 +142,7 @@ func newTopology(v *view, describe func(addr string) (Info, bool)) *topology {
 			continue
 		}
 		t.primaries = append(t.primaries, r)
+		t.troubled = t.troubled || !r.Healthy() || v.info["cluster_enabled"] == "1" && len(r.replicas) < r.Copies
 		if r.Failed || r.Info == nil {
 			t.unserved = fmt.Errorf("the Redis primary at %s is down or out of reach and no replica has taken over; start it, or check the address it announces", r.Address)
 		}

@@ -54,7 +54,10 @@ type view struct {
 	info    Info
 	members []member
 	epoch   int64
-	failed  int
+	// doubted counts the members that it suspects or knows to have failed.
+	doubted int
+	// slotted is true if some member has slots.
+	slotted bool
 	err     error
 }
 
@@ -69,7 +72,7 @@ func ask(ctx context.Context, client *redis.Client) view {
 	if version := v.info["redis_version"]; len(version) > 1 && version[1] == '.' && version[0] < '7' {
 		v.err = fmt.Errorf("%w at %s: it is version %s; upgrade it to 7.0 or later", ErrMisconfigured, v.addr, version)
 	} else if v.info["cluster_enabled"] != "1" {
-		v.members = []member{{addr: v.addr, slots: [][2]int{{0, slotCount - 1}}}}
+		v.members, v.slotted = []member{{addr: v.addr, slots: [][2]int{{0, slotCount - 1}}}}, true
 	} else if text, v.err = client.ClusterNodes(ctx).Result(); v.err == nil {
 		v.parseNodes(text)
 	}
@@ -107,21 +110,22 @@ func (v *view) parseNodes(text string) {
 			}
 		}
 		epoch, _ := strconv.ParseInt(fields[6], 10, 64)
-		v.epoch = max(v.epoch, epoch)
-		if m.failed {
-			v.failed++
+		v.epoch, v.slotted = max(v.epoch, epoch), v.slotted || m.slots != nil
+		if m.failed || slices.Contains(flags, "fail?") {
+			v.doubted++
 		}
 		v.members = append(v.members, m)
 	}
 }
 
 // better reports whether v should be believed over other: it knows of a later
-// failover or of more nodes, or it gives up on fewer of them.
+// failover or of more nodes, or it doubts fewer of them. A node that is cut off
+// suspects all the rest, and never hears the verdict on itself.
 func (v *view) better(other *view) bool {
 	return other == nil || cmp.Or(
 		cmp.Compare(v.epoch, other.epoch),
 		cmp.Compare(len(v.members), len(other.members)),
-		cmp.Compare(other.failed, v.failed),
+		cmp.Compare(other.doubted, v.doubted),
 	) > 0
 }
 

@@ -24,6 +24,8 @@ type watcher struct {
 	links  map[linkName]*link
 	// calm is true when every node is in its place.
 	calm bool
+	// retries is the store's count at the last reading.
+	retries uint64
 }
 
 // probe asks one address for its view, one question at a time.
@@ -36,8 +38,12 @@ type probe struct {
 }
 
 // linkName includes the role, so a change of role closes the node's
-// connections and frees whatever waits on a deposed primary.
-type linkName struct{ addr, primary string }
+// connections and frees whatever waits on a deposed primary. One that is silent
+// stays listed as a primary, and shows it only by having no slots.
+type linkName struct {
+	addr, primary string
+	hasSlots      bool
+}
 
 func (w *watcher) run() {
 	defer w.close()
@@ -120,6 +126,9 @@ func (w *watcher) survey() (best *view, complete bool, err error) {
 			w.probes[v.addr].note(v)
 			if v.err != nil {
 				err = v.err
+			} else if !v.slotted && s.topology.Load().primaries != nil {
+				// A removed node runs on as a cluster of one. Believing it would forget the others.
+				err = cmp.Or(err, errNoPrimary)
 			} else if v.better(best) {
 				best = &v
 			}
@@ -176,7 +185,7 @@ func (w *watcher) install(v *view) {
 	w.calm = t.unserved == nil
 	unasked := false
 	for _, r := range t.routes {
-		name := linkName{r.Address, r.Primary}
+		name := linkName{r.Address, r.Primary, r.Slots > 0}
 		if r.link = cmp.Or(links[name], w.links[name]); r.link == nil {
 			r.link = s.newLink(r.Address, r.Primary != "")
 		}
@@ -184,6 +193,8 @@ func (w *watcher) install(v *view) {
 		w.calm = w.calm && (r.Failed || r.Answering && !r.Syncing && w.probes[r.Address].answer == nil)
 		unasked = unasked || w.probes[r.Address] == nil
 	}
+	retries := s.Retries()
+	t.troubled, w.retries = t.troubled || retries > w.retries, retries
 	s.topology.Store(t)
 	for name, l := range w.links {
 		if links[name] == nil {
