@@ -1,6 +1,8 @@
 // Shows one board: its rules, the choice of period, and that period's panels.
 
 import { get } from "./api.js";
+import { bansPanel } from "./bans.js";
+import { clusterPanel } from "./cluster.js";
 import { dashboard } from "./dashboard.js";
 import { fill, h, redraw } from "./dom.js";
 import { notice } from "./empty.js";
@@ -21,7 +23,7 @@ export function showBoard(view, access, name) {
   follow(view, ["period"], (choices) => {
     const choice = nextChoice();
     const nextDashboard = slot(choice);
-    const shown = h("div");
+    const shown = h("div", {}, h("p.loading", {}, "Loading…"));
     fill(body, shown);
     // The board and period are read again and again, to follow a new region or the turn of a calendar.
     repeat(choice, 5000, async (signal) => {
@@ -45,5 +47,10 @@ export function showBoard(view, access, name) {
     });
   });
 
-  return [h("div.heading", {}, h("div", {}, h("h1", {}, name), rules), picker.element), body];
+  // These stand apart from the period, which cannot be read while a node is down.
+  const whole = { signal: view, board: { name }, admin: access.role === "admin" };
+  return [
+    h("div.heading", {}, h("div", {}, h("h1", {}, name), rules), picker.element),
+    h("div.stack", {}, body, h("div.grid", {}, clusterPanel(whole), bansPanel(whole))),
+  ];
 }

@@ -30,7 +30,8 @@ export function clusterPanel({ signal, board, admin }) {
       refuse(error.message);
     }));
   }
-  return card("cluster", ["Cluster", health], undefined, h("div.body", {}, map, rates));
+  return card("cluster", ["Cluster", health], admin && h("span.note", {}, "Players in the default period"),
+    h("div.body", {}, map, rates));
 }
 
 function drawNode(node, replicas, partitions) {

@@ -1,7 +1,5 @@
 // Lays out the panels of one period.
 
-import { bansPanel } from "./bans.js";
-import { clusterPanel } from "./cluster.js";
 import { h } from "./dom.js";
 import { noScores, notice } from "./empty.js";
 import { offerPlayers } from "./player.js";
@@ -32,6 +30,5 @@ export function dashboard(signal, access, board, period) {
   if (board.regions.length > 1) standings.append(regionsPanel(view), stats.shares);
   standings.append(stats.histogram);
 
-  return h("div.stack", {}, empty, stats.summary, settled && winners, standings, !settled && winners,
-    h("div.grid", {}, clusterPanel(view), bansPanel(view)));
+  return h("div.stack", {}, empty, stats.summary, settled && winners, standings, !settled && winners);
 }

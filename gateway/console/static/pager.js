@@ -19,7 +19,7 @@ export function pager(label, size, turn) {
 
   function draw() {
     const last = Math.min(offset + size, total);
-    redraw(range, total ? `${digits(offset + 1)}–${digits(last)} of ${digits(total)}` : "", String);
+    redraw(range, total > size ? `${digits(offset + 1)}–${digits(last)} of ${digits(total)}` : "", String);
     // A button that was really disabled would drop the keyboard's focus.
     back.ariaDisabled = offset === 0;
     next.ariaDisabled = last === total;

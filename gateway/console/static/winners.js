@@ -39,13 +39,12 @@ export function lastWinners({ signal, board, period }) {
   if (period.id === "all") return undefined;
   const element = h("div.optional");
   const path = ["boards", board.name, "periods"];
-  let shown;
   repeat(signal, 30000, async (stop) => {
     const { periods } = await get(path, { calendar: period.calendar, limit: 5 }, stop);
     const last = periods.find(({ state }) => state === "settled");
-    if (!last || last.id === shown) return;
+    if (!last || last.id === element.dataset.period) return;
     const { id, winners = [] } = await get([...path, last.id], { score_format: "string" }, stop);
-    shown = id;
+    element.setAttribute("data-period", id);
     fill(element, winners.length > 0 && card("winners", `Winners of ${id}`,
       h("a", { href: link({ period: id, player: undefined }) }, `See ${count(winners.length, "winner")}`),
       podium(winners)));
