@@ -11,20 +11,24 @@ import (
 
 func TestEscapeCell(t *testing.T) {
 	for text, want := range map[string]string{
-		"":            "",
-		"ada":         "ada",
-		"a=b":         "a=b",
-		"o'neil":      "o'neil",
-		"'":           "'",
-		"'tis":        "'tis",
-		`{"car":"="}`: `{"car":"="}`,
-		"=SUM(A1:A9)": "'=SUM(A1:A9)",
-		"+49":         "'+49",
-		"-1":          "'-1",
-		"@ada":        "'@ada",
-		"  =1+1":      "'  =1+1",
-		"'=1+1":       "''=1+1",
-		"' '=1+1":     "'' '=1+1",
+		"":                  "",
+		"ada":               "ada",
+		"a=b":               "a=b",
+		"o'neil":            "o'neil",
+		"'":                 "'",
+		"'tis":              "'tis",
+		`{"car":"="}`:       `{"car":"="}`,
+		"=SUM(A1:A9)":       "'=SUM(A1:A9)",
+		"+49":               "'+49",
+		"-1":                "'-1",
+		"@ada":              "'@ada",
+		"#N/A":              "'#N/A",
+		"7.66E+16":          "'7.66E+16",
+		"7,66e+16":          "'7,66e+16",
+		"76561198000000001": "76561198000000001",
+		"  =1+1":            "'  =1+1",
+		"'=1+1":             "''=1+1",
+		"' '=1+1":           "'' '=1+1",
 	} {
 		if got := api.EscapeCell(text); got != want {
 			t.Errorf("EscapeCell(%q) = %q, want %q", text, got, want)
@@ -46,7 +50,7 @@ func TestUnescapeCellKeepsBareFormulas(t *testing.T) {
 
 func TestEscapedCellsAreInertAndRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringOf(rapid.RuneFrom([]rune(`' =+-@"aé1`))).Draw(t, "text")
+		text := rapid.StringOf(rapid.RuneFrom([]rune(`' =+-@#"é1E.`))).Draw(t, "text")
 		cell := api.EscapeCell(text)
 		if strings.IndexAny(strings.TrimSpace(cell), "=+-@") == 0 {
 			t.Errorf("a spreadsheet would run %q", cell)

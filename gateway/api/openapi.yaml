@@ -50,6 +50,8 @@ paths:
       description: >-
         Replaces the definition: an omitted field takes its default, except `partitions`, which stays. A change to
         what stored entries mean is refused with `board_conflict`. Needs the `admin` role.
+      parameters:
+        - $ref: '#/components/parameters/ScoreFormat'
       requestBody:
         required: false
         content: {application/json: {schema: {$ref: '#/components/schemas/Board'}}}
@@ -73,6 +75,8 @@ paths:
       tags: [Boards]
       summary: Read a board's definition
       description: Needs the `read` role.
+      parameters:
+        - $ref: '#/components/parameters/ScoreFormat'
       responses:
         '200':
           description: The definition, with defaults filled in.
@@ -145,6 +149,10 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Rank'
         - $ref: '#/components/parameters/ScoreFormat'
+        - name: Idempotency-Key
+          in: header
+          description: Gives each item without an `id` the id `KEY#n`, where n is its place in the batch.
+          schema: {type: string}
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: '#/components/schemas/Batch'}}}
@@ -175,19 +183,10 @@ paths:
         - $ref: '#/components/parameters/ScoreFormat'
         - $ref: '#/components/parameters/Region'
         - $ref: '#/components/parameters/Limit'
-        - name: offset
-          in: query
-          description: How many entries to skip. Any depth is allowed.
-          schema: {type: integer, minimum: 0, default: 0}
+        - $ref: '#/components/parameters/Offset'
         - $ref: '#/components/parameters/Cursor'
-        - name: min_score
-          in: query
-          description: Leaves out lower scores, from `total` too.
-          schema: {$ref: '#/components/schemas/NumberText'}
-        - name: max_score
-          in: query
-          description: Leaves out higher scores, from `total` too.
-          schema: {$ref: '#/components/schemas/NumberText'}
+        - $ref: '#/components/parameters/MinScore'
+        - $ref: '#/components/parameters/MaxScore'
         - $ref: '#/components/parameters/Fresh'
         - $ref: '#/components/parameters/IfNoneMatch'
       responses:
@@ -221,6 +220,9 @@ paths:
         - $ref: '#/components/parameters/ScoreFormat'
         - $ref: '#/components/parameters/Region'
         - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Offset'
+        - $ref: '#/components/parameters/MinScore'
+        - $ref: '#/components/parameters/MaxScore'
       responses:
         '200':
           description: The stream.
@@ -478,6 +480,7 @@ paths:
           schema: {type: string}
         - $ref: '#/components/parameters/ListLimit'
         - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/ScoreFormat'
       responses:
         '200':
           description: A page of periods.
@@ -490,7 +493,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         '500': {$ref: '#/components/responses/Internal'}
 
-  /v1/boards/{board}/periods/{id}:
+  /v1/boards/{board}/periods/{period}:
     parameters:
       - $ref: '#/components/parameters/Board'
       - $ref: '#/components/parameters/PeriodID'
@@ -514,7 +517,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         '500': {$ref: '#/components/responses/Internal'}
 
-  /v1/boards/{board}/periods/{id}/close:
+  /v1/boards/{board}/periods/{period}/close:
     parameters:
       - $ref: '#/components/parameters/Board'
       - $ref: '#/components/parameters/PeriodID'
@@ -538,7 +541,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         '500': {$ref: '#/components/responses/Internal'}
 
-  /v1/boards/{board}/periods/{id}/webhook:
+  /v1/boards/{board}/periods/{period}/webhook:
     parameters:
       - $ref: '#/components/parameters/Board'
       - $ref: '#/components/parameters/PeriodID'
@@ -547,6 +550,8 @@ paths:
       tags: [Seasons]
       summary: Send a settlement's webhook again
       description: The webhook's body is an Event. Needs the `admin` role.
+      parameters:
+        - $ref: '#/components/parameters/Ago'
       responses:
         '202':
           description: Queued.
@@ -802,7 +807,7 @@ components:
       description: Percent-encoded, so `red/fox` is `red%2Ffox`.
       schema: {$ref: '#/components/schemas/Player'}
     PeriodID:
-      name: id
+      name: period
       in: path
       required: true
       description: A period's id, or a calendar's name for its current period.
@@ -837,6 +842,21 @@ components:
       in: query
       description: The most items to give.
       schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+    Offset:
+      name: offset
+      in: query
+      description: How many entries to skip. Any depth is allowed.
+      schema: {type: integer, minimum: 0, default: 0}
+    MinScore:
+      name: min_score
+      in: query
+      description: Leaves out lower scores, from `total` too.
+      schema: {$ref: '#/components/schemas/NumberText'}
+    MaxScore:
+      name: max_score
+      in: query
+      description: Leaves out higher scores, from `total` too.
+      schema: {$ref: '#/components/schemas/NumberText'}
     Cursor:
       name: cursor
       in: query
@@ -1074,7 +1094,7 @@ components:
         metadata: {$ref: '#/components/schemas/Metadata'}
         at: {$ref: '#/components/schemas/Time'}
         id:
-          type: string
+          oneOf: [{type: string, maxLength: 256}, {type: integer}]
           description: A repeat for the same player within the window (by default 15 minutes) changes nothing.
       example: {player: ada, region: eu, score: 120, id: match-81}
     PlayerOrInteger:
@@ -1365,18 +1385,20 @@ components:
     Access:
       type: object
       additionalProperties: false
-      required: [role, open]
+      description: '`id_window` is how long the gateway remembers the `id` of a write.'
+      required: [role, open, id_window]
       properties:
         role: {type: string, enum: [read, write, admin]}
         open: {type: boolean, description: True when the gateway has no keys.}
         boards: {type: array, items: {type: string}, description: Patterns of the boards that the key is limited to.}
         regions: {type: array, items: {$ref: '#/components/schemas/Region'}, description: The only regions it may write to.}
+        id_window: {$ref: '#/components/schemas/Duration'}
     Health:
       type: object
       additionalProperties: false
       required: [status]
       properties:
-        status: {type: string}
+        status: {type: string, enum: [ok, degraded], description: '`degraded` while some primaries cannot be reached.'}
     Cluster:
       type: object
       additionalProperties: false
