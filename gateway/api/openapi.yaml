@@ -744,6 +744,14 @@ paths:
         '200':
           description: It runs.
           content: {application/json: {schema: {$ref: '#/components/schemas/Health'}}}
+    head:
+      operationId: probeHealth
+      tags: [Operations]
+      summary: Check that the gateway runs, without a body
+      description: Needs no key.
+      security: []
+      responses:
+        '200': {description: It runs.}
 
   /readyz:
     get:
@@ -757,6 +765,15 @@ paths:
           description: It can.
           content: {application/json: {schema: {$ref: '#/components/schemas/Health'}}}
         '503': {$ref: '#/components/responses/Unavailable'}
+    head:
+      operationId: probeReadiness
+      tags: [Operations]
+      summary: Check that the gateway can serve, without a body
+      description: Needs no key.
+      security: []
+      responses:
+        '200': {description: It can.}
+        '503': {description: It cannot reach Redis.}
 
   /metrics:
     get:

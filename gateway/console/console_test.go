@@ -304,21 +304,23 @@ func TestMapsTheClusterWhileANodeIsDown(t *testing.T) {
 	g.send(http.MethodPut, "arena", "{}")
 	g.score("arena", api.Score{Player: "ada", Score: "1"})
 	b := g.console()
-	b.sees(".cluster .pill", "6 nodes healthy")
+	b.counts(".node", 3)
 
-	primary := b.eval("document.querySelector('.node code').textContent")
-	cut.Store(primary)
-	for connection, address := range connections.Range {
-		if address == primary {
-			connection.(net.Conn).Close()
+	// Each in turn, since one of them also holds the board's definition.
+	for primary := range strings.SplitSeq(b.eval(visible(".server:first-child code")+".map((e) => e.textContent)"), ",") {
+		cut.Store(primary)
+		for connection, address := range connections.Range {
+			if address == primary {
+				connection.(net.Conn).Close()
+			}
 		}
+		b.do(chromedp.Reload())
+		b.sees("[data-down] .server.down code", primary)
+		b.sees(".cluster .pill", "1 of 6 nodes down")
+		b.sees("[data-down] .partitions strong", "unreachable")
+		b.mentions("#trouble", "Not up to date")
+		b.shoot("node-down")
 	}
-	b.do(chromedp.Reload())
-	b.sees(".cluster .pill", "1 of 6 nodes down")
-	b.sees("[data-down] .partitions strong", "unreachable")
-	b.mentions("#trouble", "Not up to date")
-	b.shoot("node-down")
-
 	cut.Store("")
 	b.sees(".global .name", "ada")
 }

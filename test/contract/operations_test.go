@@ -198,6 +198,8 @@ func service(c caller) {
 	c = c.as("")
 	c.ok(200, "GET /healthz")
 	c.ok(200, "GET /readyz")
+	c.ok(200, "HEAD /healthz")
+	c.ok(200, "HEAD /readyz")
 	if !bytes.Equal(c.ok(200, "GET /openapi.yaml").body, api.OpenAPI) {
 		c.t.Error("the gateway serves another document")
 	}

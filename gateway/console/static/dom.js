@@ -42,7 +42,8 @@ export function card(name, title, aside, ...body) {
 // facts lists [label, value, note] rows. A long value gets smaller type.
 export function facts(name, rows) {
   return h(`dl.${name}`, {}, rows.map(([label, value, note]) =>
-    h("div", {}, h("dt", {}, label), h("dd", { "--length": String(value).length }, value), note && h("dd.note", {}, note))));
+    h("div", {}, h("dt", {}, label), h("dd", { "--length": String(value).length }, value),
+      note && h("dd.note", {}, note))));
 }
 
 export const meter = (fraction, hue) => h("span.meter", { "--fraction": fraction, "--hue": hue });
