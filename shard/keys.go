@@ -28,6 +28,10 @@ func (k keyspace) ledger(generation string) string {
 	return k.tagged(metaTag) + generation + ":ledger"
 }
 
+func (k keyspace) moderations(generation string) string {
+	return k.tagged(metaTag) + generation + ":moderations"
+}
+
 func (k keyspace) winnerLists(generation string) string {
 	return k.tagged(metaTag) + generation + ":winners"
 }

@@ -2,6 +2,8 @@ package shard
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -43,15 +45,21 @@ type Record struct {
 }
 
 func (s *Store) ledger(ctx context.Context, b *board.Board, winners, action string, args ...any) (bool, error) {
-	keys := []string{s.keys.boards(), s.keys.ledger(b.Generation), s.keys.winnerLists(b.Generation), s.keys.winners(b.Generation, winners), s.keys.jobs()}
+	keys := []string{s.keys.boards(), s.keys.ledger(b.Generation), s.keys.winnerLists(b.Generation), s.keys.winners(b.Generation, winners), s.keys.jobs(), s.keys.moderations(b.Generation)}
 	reply, err := s.one(ctx, write, ledgerScript.call(metaTag, keys, append([]any{b.Name, `"generation":"` + b.Generation + `"`, action}, args...)...))
 	return integer(reply) == 1, err
 }
 
-// Moderated records that a ban or an erasure has been applied, so that no
-// settlement drawn up before it can be written.
-func (s *Store) Moderated(ctx context.Context, b *board.Board) error {
-	_, err := s.ledger(ctx, b, "", "moderated")
+// Excluded records that a player has been banned, removed or erased, so that
+// no settlement drawn up before it can be written with them among its winners.
+func (s *Store) Excluded(ctx context.Context, b *board.Board, player string) error {
+	_, err := s.ledger(ctx, b, "", "moderated", playerField(b, player))
+	return Partly(err)
+}
+
+// Restored records that a ban has been lifted, so that no settlement drawn up before it can be written.
+func (s *Store) Restored(ctx context.Context, b *board.Board) error {
+	_, err := s.ledger(ctx, b, "", "moderated", "")
 	return Partly(err)
 }
 
@@ -67,7 +75,7 @@ func (s *Store) LastSettled(ctx context.Context, b *board.Board, calendar string
 
 // Settle writes a period's record, and with it the webhook's first state and
 // job unless delivery is empty. It reports false, and writes nothing, if the
-// period is already settled or the board was moderated since revision.
+// period is already settled or a moderator may have changed its winners since revision.
 func (s *Store) Settle(ctx context.Context, b *board.Board, p *board.Period, revision string, total int, winners []Winner, delivery string) (bool, error) {
 	settlement := Settlement{SettledAt: s.opts.Now().UTC().Truncate(time.Microsecond), Total: total, Winners: len(winners), List: nonce()}
 	if rewards := b.Definition.Rewards; rewards != nil {
@@ -79,7 +87,7 @@ func (s *Store) Settle(ctx context.Context, b *board.Board, p *board.Period, rev
 		if err != nil {
 			return false, err
 		}
-		fields = append(fields, position, row, playerField(b.Player(string(winner.Member))), position)
+		fields = append(fields, position, row, playerField(b, b.Player(string(winner.Member))), position)
 	}
 	for chunk := range slices.Chunk(fields, 4*winnerChunk) {
 		if drafted, err := s.ledger(ctx, b, settlement.List, "draft", append([]any{revision, settlement.List}, chunk...)...); !drafted {
@@ -94,7 +102,11 @@ func (s *Store) Settle(ctx context.Context, b *board.Board, p *board.Period, rev
 		settlement.List, 2*len(winners), delivery, NewJob(Notify, b, p.ID).member(), millis(s.opts.Now()))
 }
 
-func playerField(player string) string { return "player:" + player }
+// playerField is hashed, because the note of an erasure outlives the erasure.
+func playerField(b *board.Board, player string) string {
+	sum := sha256.Sum256([]byte(b.Generation + player))
+	return "player:" + base64.RawURLEncoding.EncodeToString(sum[:15])
+}
 
 // Records returns the ledger's part for each period. Prizes are paid on it, so
 // it holds only what replicas have confirmed.
@@ -155,7 +167,7 @@ func (s *Store) BlankWinner(ctx context.Context, b *board.Board, player string) 
 	return s.scan(ctx, metaTag, "sscan", s.keys.winnerLists(b.Generation), func(lists []string) error {
 		commands := make([]*command, len(lists))
 		for i, name := range lists {
-			commands[i] = plain(metaTag, "hget", s.keys.winners(b.Generation, name), playerField(player))
+			commands[i] = plain(metaTag, "hget", s.keys.winners(b.Generation, name), playerField(b, player))
 		}
 		positions, err := s.do(ctx, readConfirmed, commands...)
 		for i := 0; err == nil && i < len(positions); i++ {
@@ -179,7 +191,7 @@ func (s *Store) blank(ctx context.Context, b *board.Board, name, player string, 
 	winner.Member, winner.Metadata = winner.Member[:len(winner.Member)-len(b.Player(string(winner.Member)))], ""
 	row, err := json.Marshal(winner)
 	if err == nil {
-		_, err = s.ledger(ctx, b, name, "blank", playerField(player), position, row)
+		_, err = s.ledger(ctx, b, name, "blank", playerField(b, player), position, row)
 	}
 	return err
 }
@@ -196,7 +208,7 @@ func (s *Store) purgeLedger(ctx context.Context, b *board.Board) error {
 		return err
 	}
 	_, err := s.do(ctx, write,
-		plain(metaTag, "unlink", s.keys.winnerLists(b.Generation), s.keys.ledger(b.Generation)),
+		plain(metaTag, "unlink", s.keys.winnerLists(b.Generation), s.keys.ledger(b.Generation), s.keys.moderations(b.Generation)),
 		plain(metaTag, "zrem", s.keys.jobs(), NewJob(Settle, b, "").member(), NewJob(Tidy, b, "").member()))
 	return err
 }

@@ -77,7 +77,7 @@ func (k *Keeper) Remove(ctx context.Context, b *board.Board, p *board.Period, pl
 	}
 	// Also if nothing was found: this may repeat a call that died before this step.
 	if p != nil && p.Sealed() {
-		if err := k.store.Moderated(ctx, b); err != nil {
+		if err := k.store.Excluded(ctx, b, player); err != nil {
 			return err
 		}
 	}
@@ -104,7 +104,7 @@ func (k *Keeper) Ban(ctx context.Context, b *board.Board, player string) error {
 		case err != nil:
 			return shard.Partly(err)
 		case !first:
-			return k.store.Moderated(ctx, b)
+			return k.store.Excluded(ctx, b, player)
 		}
 		hidden = datasets
 	}
@@ -122,7 +122,7 @@ func (k *Keeper) Unban(ctx context.Context, b *board.Board, player string) error
 		return err
 	}
 	k.Wrote(b)
-	return k.store.Moderated(ctx, b)
+	return k.store.Restored(ctx, b)
 }
 
 // Erase takes a player out of every board: its periods, its bans and its settlements.
@@ -159,7 +159,7 @@ func (k *Keeper) eraseFrom(ctx context.Context, b *board.Board, player string) e
 		return err
 	}
 	// After this, a settlement either exists and is blanked, or is drawn up without the player.
-	if err := k.store.Moderated(ctx, b); err != nil {
+	if err := k.store.Excluded(ctx, b, player); err != nil {
 		return err
 	}
 	return k.store.BlankWinner(ctx, b, player)

@@ -1,20 +1,30 @@
 -- Changes a board's record of settlements. Each action is harmless to repeat.
 --
--- KEYS    boards, ledger, winner lists, one list of winners, jobs
+-- KEYS    boards, ledger, winner lists, one list of winners, jobs, moderations
 -- ARGV    1 the board's name, 2 its generation as the definition spells it, 3 the action, then its arguments
 -- Result  1 if done, 0 if the board is gone or the action's condition failed
 
-local LEDGER, LISTS, WINNERS, JOBS = KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local LEDGER, LISTS, WINNERS, JOBS, MODERATIONS = KEYS[2], KEYS[3], KEYS[4], KEYS[5], KEYS[6]
+local REMEMBERED = 1024
 local actions = {}
 
--- Marks a ban or an erasure, which voids any settlement being drawn up.
-function actions.moderated()
-  redis.call('HINCRBY', LEDGER, 'revision', 1)
+-- Notes that a player was taken out of the standings, or with '' that anybody may have entered them.
+function actions.moderated(playerField)
+  redis.call('HSET', MODERATIONS, redis.call('HINCRBY', LEDGER, 'revision', 1) % REMEMBERED, playerField)
+  redis.call('EXPIRE', MODERATIONS, 600, 'NX')
   return 1
 end
 
+-- Reports whether a moderation since the revision may have changed the winners.
+-- Others do not count, or a steady stream of bans would put settlement off for ever.
 local function void(revision)
-  return (redis.call('HGET', LEDGER, 'revision') or '') ~= revision
+  local from, to = tonumber(revision) or 0, tonumber(redis.call('HGET', LEDGER, 'revision') or 0)
+  if to - from > REMEMBERED then return true end
+  for n = from + 1, to do
+    local playerField = redis.call('HGET', MODERATIONS, n % REMEMBERED) or ''
+    if playerField == '' or redis.call('HEXISTS', WINNERS, playerField) == 1 then return true end
+  end
+  return false
 end
 
 local function discard(list)
@@ -28,11 +38,10 @@ end
 function actions.draft(revision, list, ...)
   -- A copy that the network delivered late must not touch a settled list.
   if redis.call('TTL', WINNERS) == -1 then return 1 end
-  if void(revision) then return discard(list) end
   redis.call('SADD', LISTS, list)
   redis.call('HSET', WINNERS, ...)
   redis.call('EXPIRE', WINNERS, 600)
-  return 1
+  return void(revision) and discard(list) or 1
 end
 
 function actions.settle(revision, period, record, calendar, list, size, delivery, job, now)

@@ -1,10 +1,12 @@
 package seasons_test
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
 	"slices"
+	"sort"
 	"testing"
 	"time"
 
@@ -64,23 +66,29 @@ func (s *site) fill(players int) {
 	s.ok(loaders.Wait())
 }
 
+// measure reads SLOWLOG, whose times include any wait for a busy processor.
 func (s *site) measure(name string, work func()) {
 	s.onPrimaries(func(ctx context.Context, node *redis.Client) {
-		s.ok(node.Do(ctx, "config", "set", "slowlog-log-slower-than", 0, "slowlog-max-len", 1_000_000).Err())
+		s.ok(node.Do(ctx, "config", "set", "slowlog-log-slower-than", 200, "slowlog-max-len", 1_000_000).Err())
 		s.ok(node.Do(ctx, "slowlog", "reset").Err())
 	})
 	began := time.Now()
 	work()
 	took := time.Since(began)
-	var commands []time.Duration
+	var slow []redis.SlowLog
 	s.onPrimaries(func(ctx context.Context, node *redis.Client) {
-		for _, entry := range must(node.SlowLogGet(ctx, -1).Result()) {
-			commands = append(commands, entry.Duration)
-		}
+		slow = append(slow, must(node.SlowLogGet(ctx, -1).Result())...)
 	})
-	slices.Sort(commands)
-	n := len(commands)
-	quick, _ := slices.BinarySearch(commands, 10*time.Millisecond+1)
-	fmt.Printf("%-6s %d players in %v; %d commands, 99th percentile %v, longest %v, %d over 10 ms\n",
-		name, *largePlayers, took.Round(time.Millisecond), n, commands[n*99/100], commands[n-1], n-quick)
+	// Only this benchmark sends these.
+	slow = slices.DeleteFunc(slow, func(e redis.SlowLog) bool { return slices.Contains([]string{"slowlog", "keys", "command"}, e.Args[0]) })
+	slices.SortFunc(slow, func(a, b redis.SlowLog) int { return cmp.Compare(a.Duration, b.Duration) })
+	fmt.Printf("%-6s %d players in %v; ", name, *largePlayers, took.Round(time.Millisecond))
+	n := len(slow)
+	if n == 0 {
+		fmt.Println("no command took 200µs")
+		return
+	}
+	over := n - sort.Search(n, func(i int) bool { return slow[i].Duration > 10*time.Millisecond })
+	fmt.Printf("longest command %v (%s); of %d that took 200µs or more, the median is %v and %d are over 10ms\n",
+		slow[n-1].Duration, slow[n-1].Args[0], n, slow[n/2].Duration, over)
 }

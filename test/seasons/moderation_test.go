@@ -132,6 +132,22 @@ func TestModerationRacingSettlement(t *testing.T) {
 	}
 }
 
+func TestModerationOfOthersDoesNotPutSettlementOff(t *testing.T) {
+	t.Parallel()
+	w := new(wire)
+	s := start(t, rig.Config(t), clockAt(noon), w)
+	s.define("b", dailyPrize)
+	s.play("b", field)
+	moderator := s.peer(noon)
+	w.watch(func(commands string) {
+		if ledgerAction(commands, "settle") {
+			must(0, errors.Join(moderator.Ban(t.Context(), "b", "cy"), moderator.Erase(t.Context(), "a stranger")))
+		}
+	})
+	s.set(pastGrace)
+	s.equal(paid(s.settled(day)), fieldPaid)
+}
+
 func TestErasureLeavesTheIDNowhere(t *testing.T) {
 	const player, detail = "erase-me", "home-address"
 	t.Parallel()

@@ -105,7 +105,7 @@ func TestWritesRacingTheClose(t *testing.T) {
 				warm.Add(1)
 				writers.Go(func() {
 					player := fmt.Sprint("p", w)
-					for n := int64(1); t.Context().Err() == nil; n++ {
+					for n, began := int64(1), time.Now(); time.Since(began) < patience; n++ {
 						_, err := sites[min(w%4, 1)].submit(player+":1", noon)
 						if n == 5 {
 							warm.Done()
