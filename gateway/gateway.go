@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
-	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rankgate/rankgate/board/fault"
@@ -75,7 +74,8 @@ func New(ctx context.Context, cfg config.Config, opts Options) (*Gateway, error)
 	if g.now == nil {
 		g.now = time.Now
 	}
-	g.admission, g.metrics = newAdmission(cfg.Limits), newMetrics(g)
+	g.admission = newAdmission(cfg.Limits)
+	g.metrics = newMetrics(g)
 	var err error
 	if g.store, err = shard.Open(shard.Options{
 		Redis: cfg.Redis, Hold: cfg.Limits.RequestTimeout, IdempotencyWindow: cfg.IdempotencyWindow,
@@ -119,6 +119,12 @@ func (g *Gateway) prepare(ctx context.Context) error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.cfg.Boards)) {
+		// Put needs every shard, and a gateway must be able to start while one is down.
+		if b, err := g.store.Load(ctx, name); err == nil {
+			if same, _ := b.Update(g.cfg.Boards[name], g.now()); same == b {
+				continue
+			}
+		}
 		if _, _, err := g.store.Put(ctx, name, g.cfg.Boards[name]); err != nil {
 			return fmt.Errorf("board %q of the config file: %w", name, err)
 		}
@@ -146,7 +152,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	keeping, stopKeeping := context.WithCancel(context.WithoutCancel(ctx))
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		if err := server.Serve(netutil.LimitListener(listener, g.cfg.Limits.MaxConnections)); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(g.newDoor(listener)); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/rankgate/rankgate/board"
@@ -197,7 +198,8 @@ func (s *Store) create(ctx context.Context, name string, def spec.Definition) (*
 			return nil, s.giveUp(fault.NotApplied, r.refusal)
 		}
 	}
-	if len(t.primaries) == 0 {
+	// Partitions are placed for good, so not while part of the cluster is missing.
+	if len(t.primaries) == 0 || slices.Contains(t.slots, nil) {
 		return nil, s.giveUp(fault.NotApplied, errNoPrimary)
 	}
 	def.Partitions = cmp.Or(def.Partitions, min(len(t.primaries), board.MaxPartitions))
