@@ -26,7 +26,8 @@ lint: ## Check the Go, Lua, shell and JavaScript, and the alert rules
 	luacheck -q shard/lua
 	shellcheck .ci/run deploy/*.sh
 	NODE_PATH=/usr/share/nodejs eslint -f unix gateway/console
-	[ ! -f deploy/alerts.yml ] || promtool check rules deploy/alerts.yml
+	promtool check rules deploy/alerts.yml
+	promtool test rules deploy/alerts_test.yml
 
 up: ## Start six Redis nodes and two gateways in containers
 	@RANKGATE_VERSION=$(VERSION) deploy/compose.sh start
