@@ -1,14 +1,11 @@
 package gateway
 
 import (
-	"context"
 	"errors"
 	"io"
-	"slices"
+	"net/http"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
@@ -19,45 +16,49 @@ import (
 const (
 	// transferTimeout is how long a client may take to send a request, or to take an answer.
 	transferTimeout = 30 * time.Second
-	// Bodies and answers up to small are bounded by the number of connections; larger ones share a budget.
-	small        = 32 << 10
-	bodyBudget   = 64 << 20
-	answerBudget = 128 << 20
-	// budgetWait lets a burst of large requests queue briefly before any is refused.
-	budgetWait = time.Second
-	maxLong    = 32
+	// stallTimeout is how long a body that holds budget may pause.
+	stallTimeout = 5 * time.Second
+	maxLong      = 32
 )
 
 // admission bounds what the gateway has in hand, so that overload is refused at once and memory stays flat.
 type admission struct {
-	active          [endless + 1]atomic.Int64
-	limits          [endless + 1]int64
-	bodies, answers *semaphore.Weighted
+	active [endless + 1]atomic.Int64
+	limits [endless + 1]int64
+	// Refreshes wait for Redis alone, so no slow client can keep the cache from being filled.
+	bodies, answers, refreshes *budget
 }
 
 func newAdmission(limits config.Limits) *admission {
 	return &admission{
-		limits: [...]int64{brief: int64(limits.MaxRequests), long: maxLong, endless: int64(limits.MaxConnections) / 2},
-		bodies: semaphore.NewWeighted(bodyBudget), answers: semaphore.NewWeighted(answerBudget),
+		limits:    [...]int64{brief: int64(limits.MaxRequests), long: maxLong, endless: int64(limits.MaxConnections) / 2},
+		bodies:    newBudget("bodies", 16<<20, 32<<20, limits.MaxRequests),
+		answers:   newBudget("answers", 64<<20, 48<<20, limits.MaxRequests),
+		refreshes: newBudget("refreshes", 32<<20, 24<<20, limits.MaxRequests),
 	}
 }
 
 // held is what a request must give back.
 type held struct {
-	entered                bool
-	bodyBytes, answerBytes int64
+	entered              bool
+	bodyRoom, answerRoom claim
 }
 
-func overloaded(what string) error {
+// overloaded counts and words a refusal. what must be a constant, since it is a metric's label.
+func (g *Gateway) overloaded(what string) error {
+	g.metrics.shed.WithLabelValues(what).Inc()
 	return fault.New(fault.Unavailable, "the gateway is overloaded with %s; retry later, or add gateways", what)
 }
+
+var paceNames = [...]string{brief: "requests", long: "long requests", endless: "live streams"}
 
 // enter counts a request as being worked on. Time spent on a slow client's
 // body or answer is not counted, so such clients cannot crowd out the rest.
 func (r *request) enter() error {
 	a := r.g.admission
 	if r.entered = true; a.active[r.pace].Add(1) > a.limits[r.pace] {
-		return overloaded("requests")
+		r.leave()
+		return r.g.overloaded(paceNames[r.pace])
 	}
 	return nil
 }
@@ -83,33 +84,15 @@ func (r *request) release() {
 	if r.leave(); r.cancel != nil {
 		r.cancel()
 	}
-	if r.bodyBytes > 0 {
-		r.g.admission.bodies.Release(r.bodyBytes)
-	}
-	_ = r.reserve(0)
-}
-
-func acquire(budget *semaphore.Weighted, bytes int64) bool {
-	if budget.TryAcquire(bytes) {
-		return true
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), budgetWait)
-	defer cancel()
-	return budget.Acquire(ctx, bytes) == nil
+	r.bodyRoom.shrink(0)
+	r.answerRoom.shrink(0)
 }
 
 // reserve sets how many bytes the request's answer may hold.
 func (r *request) reserve(bytes int) error {
-	want := min(int64(bytes), answerBudget/2)
-	if want <= small {
-		want = 0
+	if !r.answerRoom.resize(r.g.admission.answers, bytes, true) {
+		return r.g.overloaded("large answers")
 	}
-	if more := want - r.answerBytes; more < 0 {
-		r.g.admission.answers.Release(-more)
-	} else if more > 0 && !acquire(r.g.admission.answers, more) {
-		return overloaded("large answers")
-	}
-	r.answerBytes = want
 	return nil
 }
 
@@ -121,35 +104,68 @@ func (r *request) expect(entries int) error {
 	return r.reserve(entries * board.MaxMetadata)
 }
 
-// readBody takes budget only as bytes arrive, so a stalled upload holds no more than it has sent.
+// handOver ends the work on a request, so that only its answer stays charged while the client takes it.
+func (r *request) handOver(bytes int) error {
+	r.leave()
+	r.body = nil
+	r.bodyRoom.shrink(0)
+	switch {
+	case bytes <= small && r.answerRoom.bytes == 0:
+	case !r.writes:
+		return r.reserve(bytes)
+	case !r.answerRoom.resize(r.g.admission.answers, bytes, false):
+		// The write has happened and cannot be refused, but its answer may not linger.
+		r.allowWrite(time.Now().Add(budgetWait))
+	}
+	return nil
+}
+
+// refreshing reserves room for a read that fills the cache.
+func (g *Gateway) refreshing(entries int) (room claim, err error) {
+	if !room.resize(g.admission.refreshes, entries*board.MaxMetadata, true) {
+		err = g.overloaded("cache refreshes")
+	}
+	return room, err
+}
+
+var errBodyTooLarge = fault.New(fault.BodyTooLarge, "the body is over the limit of %d MiB", api.MaxBody>>20)
+
+// readBody takes budget once a body proves not to be small. It takes all that
+// is declared, since bodies that each held a part would starve one another.
 func (r *request) readBody() error {
 	declared := r.c.Request.ContentLength
-	tooLarge := func() error {
-		return fault.New(fault.BodyTooLarge, "the body is over the limit of %d MiB", api.MaxBody>>20)
-	}
 	if declared > api.MaxBody {
-		return tooLarge()
+		return errBodyTooLarge
 	}
 	// One byte more than declared shows the end without a second buffer.
-	limit := api.MaxBody + 1
+	size := small
 	if declared > 0 {
-		limit = int(declared) + 1
+		size = min(int(declared)+1, small)
 	}
-	for r.body = make([]byte, 0, min(limit, small)); ; {
+	var deadline time.Time
+	for r.body = make([]byte, 0, size); ; {
 		n, err := r.c.Request.Body.Read(r.body[len(r.body):cap(r.body)])
 		switch r.body = r.body[:len(r.body)+n]; {
 		case len(r.body) > api.MaxBody:
-			return tooLarge()
+			return errBodyTooLarge
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return invalid("the body did not arrive whole: %v", err)
 		case len(r.body) == cap(r.body):
-			more := min(len(r.body), limit-len(r.body))
-			if !acquire(r.g.admission.bodies, int64(more)) {
-				return overloaded("large bodies")
+			if size = int(declared); declared < 0 {
+				size = min(4*len(r.body), api.MaxBody)
 			}
-			r.body, r.bodyBytes = slices.Grow(r.body, more), r.bodyBytes+int64(more)
+			if !r.bodyRoom.resize(r.g.admission.bodies, size, true) {
+				return r.g.overloaded("large bodies")
+			}
+			if r.body = append(make([]byte, 0, size+1), r.body...); deadline.IsZero() {
+				deadline = time.Now().Add(transferTimeout)
+			}
+		}
+		if !deadline.IsZero() {
+			// It fails only on a closed connection.
+			_ = http.NewResponseController(r.c.Writer).SetReadDeadline(time.Now().Add(min(stallTimeout, time.Until(deadline))))
 		}
 	}
 }

@@ -29,6 +29,9 @@ func (r *request) decode(into any) error {
 	if jsontext.Value(r.body).Kind() != '{' {
 		return errNotAnObject
 	}
+	if err := checkLists(r.body); err != nil {
+		return err
+	}
 	err := json.Unmarshal(r.body, into, json.RejectUnknownMembers(true))
 	wrong, semantic := errors.AsType[*json.SemanticError](err)
 	if !semantic {
@@ -42,6 +45,21 @@ func (r *request) decode(into any) error {
 		return invalid("%.80s: %v", field, wrong.Err)
 	}
 	return invalid("%.80s: must be %s", field, jsonName(wrong.GoType))
+}
+
+// checkLists refuses a list far past any limit before it is decoded, which could take
+// a hundred times its size. Deeper lists are in rewards, which stay as text.
+func checkLists(body []byte) error {
+	const maxItems, maxDepth = 1000, 3
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true))
+	for _, err := decoder.ReadToken(); err == nil; _, err = decoder.ReadToken() {
+		depth := decoder.StackDepth()
+		if kind, items := decoder.StackIndex(depth); kind == '[' && items > maxItems && depth <= maxDepth {
+			field := strings.Join(slices.Collect(decoder.StackPointer().Parent().Tokens()), ".")
+			return fault.New(fault.LimitExceeded, "%.80s: has over %d items, far more than its limit; /openapi.yaml gives it", field, maxItems)
+		}
+	}
+	return nil
 }
 
 func jsonName(t reflect.Type) string {

@@ -27,6 +27,11 @@ func (g *Gateway) export(r *request) error {
 			if format == "csv" {
 				write, contentType, part = e.appendRows, "text/csv; charset=utf-8", e.header()
 			}
+			if v.HasMetadata {
+				if err := r.expect(exportChunk); err != nil {
+					return err
+				}
+			}
 			q := ranking.PageQuery{Span: ranking.Whole(s.region), Limit: exportChunk}
 			for more := true; more; part = part[:0] {
 				list, err := v.Page(s.Board, q)

@@ -53,13 +53,22 @@ func (g *Gateway) doctor(r *request) error {
 	return r.sendJSON(http.StatusOK, report)
 }
 
+// nodes allows for the topology staying as it was while no node answers.
+func (g *Gateway) nodes() []shard.Node {
+	nodes, reachable := g.store.Nodes(), g.store.Reachable() == nil
+	for i := range nodes {
+		nodes[i].Answering = nodes[i].Answering && reachable
+	}
+	return nodes
+}
+
 func (g *Gateway) cluster(r *request) error {
 	index := g.indexes.Status()
 	answer := api.Cluster{
 		Cache: api.HitRate{Hits: g.cache.Hits.Load(), Misses: g.cache.Misses.Load()},
 		Index: api.HitRate{Hits: index.Hits, Misses: index.Misses},
 	}
-	for _, node := range g.store.Nodes() {
+	for _, node := range g.nodes() {
 		answer.Nodes = append(answer.Nodes, api.Node{
 			Address: node.Address, Role: node.Role(), Primary: node.Primary, Healthy: node.Healthy(), Slots: node.Slots,
 			MemoryBytes: int64(node.Info.Number("used_memory")),

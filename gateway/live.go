@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"net/http"
-	"slices"
 	"time"
 )
 
@@ -27,26 +26,26 @@ func (g *Gateway) live(r *request) error {
 	var shown string
 	var sent time.Time
 	for {
-		var event []byte
+		var event [][]byte
 		status := http.StatusOK
 		switch {
 		case err != nil:
 			var body []byte
 			if status, body = g.failure(err, false); shown != "error" || status != http.StatusServiceUnavailable {
-				event, shown = slices.Concat([]byte("event: error\ndata: "), body, []byte("\n\n")), "error"
+				event, shown = [][]byte{[]byte("event: error\ndata: "), body, []byte("\n\n")}, "error"
 			}
-		case p.etag[0] != shown:
-			event, shown = slices.Concat([]byte("event: top\ndata: "), p.body, []byte("\n")), p.etag[0]
+		case p.etag[0] != shown && r.reserve(len(p.body)) == nil: // without room it waits for a later round
+			event, shown = [][]byte{[]byte("event: top\ndata: "), p.body, []byte("\n")}, p.etag[0]
 		}
 		if event == nil && time.Since(sent) > liveHeartbeat {
-			event = []byte(":\n\n")
+			event = [][]byte{[]byte(":\n\n")}
 		}
 		if event != nil {
-			if sent = time.Now(); r.reserve(len(event)) != nil || r.stream(event) != nil {
+			if sent = time.Now(); r.stream(event...) != nil {
 				return nil
 			}
-			_ = r.reserve(0)
 		}
+		_ = r.reserve(0)
 		// Redis may come back; a deleted board will not.
 		if status != http.StatusOK && status != http.StatusServiceUnavailable {
 			return nil
@@ -61,10 +60,12 @@ func (g *Gateway) live(r *request) error {
 }
 
 // stream sends part of an answer, giving up on a client that stops reading.
-func (r *request) stream(part []byte) error {
+func (r *request) stream(parts ...[]byte) error {
 	r.allowWrite(time.Now().Add(transferTimeout))
-	if _, err := r.c.Writer.Write(part); err != nil {
-		return err
+	for _, part := range parts {
+		if _, err := r.c.Writer.Write(part); err != nil {
+			return err
+		}
 	}
 	r.c.Writer.Flush()
 	return nil

@@ -9,13 +9,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/shard"
 )
 
-// metrics are labelled by route, error code and Redis node alone, never by anything a caller chooses.
+// metrics are labelled by route, error code, limit and Redis node alone, never by anything a caller chooses.
 type metrics struct {
 	latency   *prometheus.HistogramVec
 	errors    *prometheus.CounterVec
+	shed      *prometheus.CounterVec
 	batchSize prometheus.Histogram
 	handler   http.Handler
 }
@@ -54,7 +56,13 @@ func newMetrics(g *Gateway) *metrics {
 		}
 		return count
 	})
-	return &metrics{
+	for _, b := range []*budget{g.admission.bodies, g.admission.answers, g.admission.refreshes} {
+		with.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "budget_used_bytes", Help: "Memory set aside for large bodies, answers and cache refreshes.", ConstLabels: prometheus.Labels{"budget": b.name},
+		}, func() float64 { return float64(b.ordinary.used.Load() + b.large.used.Load()) })
+	}
+	m := &metrics{
+		shed: with.NewCounterVec(prometheus.CounterOpts{Name: "shed_total", Help: "Refusals for overload, by the limit that was reached."}, []string{"limit"}),
 		latency: with.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "request_duration_seconds", Help: "Time to answer, by route.", Buckets: prometheus.ExponentialBuckets(0.000125, 2, 17),
 		}, []string{"route"}),
@@ -64,6 +72,12 @@ func newMetrics(g *Gateway) *metrics {
 		}),
 		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 	}
+	// An alert on an increase would miss the first one of a series that began at 1.
+	for _, code := range []fault.Code{fault.Internal, fault.Unavailable, fault.NotApplied, fault.OutcomeUnknown} {
+		m.errors.WithLabelValues(string(code))
+	}
+	m.shed.WithLabelValues(paceNames[brief])
+	return m
 }
 
 func (g *Gateway) serveMetrics(r *request) error {
@@ -94,6 +108,8 @@ var nodeMetrics = []nodeMetric{
 	perNode("memory_bytes", "Memory in use.", prometheus.GaugeValue, infoField("used_memory")),
 	perNode("max_memory_bytes", "The node's maxmemory, or 0.", prometheus.GaugeValue, infoField("maxmemory")),
 	perNode("fragmentation_ratio", "Resident memory over memory in use.", prometheus.GaugeValue, infoField("mem_fragmentation_ratio")),
+	perNode("fragmentation_bytes", "Resident memory less memory in use.", prometheus.GaugeValue, infoField("mem_fragmentation_bytes")),
+	perNode("aof_enabled", "1 if the node keeps an append-only file.", prometheus.GaugeValue, infoField("aof_enabled")),
 	perNode("aof_delayed_fsyncs_total", "Times that writes waited for a slow disk.", prometheus.CounterValue, infoField("aof_delayed_fsync")),
 	perNode("fork_seconds", "How long the latest fork stalled the node.", prometheus.GaugeValue, func(n *shard.Node) float64 { return n.Info.Number("latest_fork_usec") / 1e6 }),
 	perNode("persistence_failing", "1 if the latest write to disk failed.", prometheus.GaugeValue, func(n *shard.Node) float64 { return float64(bit(n.Info.PersistenceFailing())) }),
@@ -108,9 +124,14 @@ func (c nodeCollector) Describe(descs chan<- *prometheus.Desc) {
 func (c nodeCollector) Collect(metrics chan<- prometheus.Metric) {
 	// A replaced node can linger in the cluster's list under its successor's address.
 	seen := map[string]bool{}
-	for _, node := range c.g.store.Nodes() {
-		for i := 0; !seen[node.Address] && i < len(nodeMetrics); i++ {
-			metric := nodeMetrics[i]
+	for _, node := range c.g.nodes() {
+		reported := nodeMetrics
+		if !node.Answering {
+			// Only that it is down: the rest would be old news, or zeros.
+			reported = nodeMetrics[:1]
+		}
+		for i := 0; !seen[node.Address] && i < len(reported); i++ {
+			metric := reported[i]
 			metrics <- prometheus.MustNewConstMetric(metric.desc, metric.kind, metric.read(&node), node.Address, node.Role())
 		}
 		seen[node.Address] = true

@@ -21,10 +21,10 @@ var (
 	buffers      = sync.Pool{New: func() any { return new([]byte) }}
 )
 
-// send writes a JSON answer. The work is over, so only the bytes stay charged while the client takes them.
+// send writes a JSON answer.
 func (r *request) send(status int, body []byte) error {
-	if r.leave(); r.reserve(len(body)) != nil && !r.writes {
-		return overloaded("large answers")
+	if err := r.handOver(len(body)); err != nil {
+		return err
 	}
 	headers := r.c.Writer.Header()
 	if headers["Content-Type"] = jsonType; len(body) >= 2048 { // net/http counts shorter bodies itself

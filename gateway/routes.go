@@ -107,6 +107,7 @@ func (g *Gateway) newEngine() *gin.Engine {
 	engine.GET("/console/*file", page)
 	engine.GET("/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", api.OpenAPI) })
 	engine.NoRoute(func(c *gin.Context) {
+		g.allowOrigin(c)
 		g.fail(&request{c: c}, fault.New(fault.NotFound, "there is no route %.200q; /openapi.yaml lists them. Percent-encode a player id that holds a slash", c.Request.URL.EscapedPath()))
 	})
 	engine.NoMethod(func(c *gin.Context) {

@@ -35,7 +35,7 @@ func (g *Gateway) topPage(r *request, fresh bool) (p *page, err error) {
 			return err
 		}
 		if !fresh {
-			p, err = g.cachedPage(s, q, r.quoted)
+			p, err = g.cachedPage(r, s, q)
 			return err
 		}
 		if err := r.expect(q.Limit); err != nil {
@@ -73,8 +73,8 @@ func (r *request) span(s scope) (ranking.Span, error) {
 
 // cachedPage cuts a page from a cached window. Windows overlap by half, so any
 // limit and offset fall inside one, and no page is stitched from two moments.
-func (g *Gateway) cachedPage(s scope, q ranking.PageQuery, quoted bool) (*page, error) {
-	step := usualLimit
+func (g *Gateway) cachedPage(r *request, s scope, q ranking.PageQuery) (*page, error) {
+	step, quoted := usualLimit, r.quoted
 	if q.Limit > usualLimit {
 		step = api.MaxLimit
 	}
@@ -88,6 +88,12 @@ func (g *Gateway) cachedPage(s scope, q ranking.PageQuery, quoted bool) (*page, 
 	if err != nil {
 		return nil, err
 	}
+	// Room comes first, or a flood would have pages built only to be refused.
+	if snap.size > ordinary {
+		if err := r.expect(q.Limit); err != nil {
+			return nil, err
+		}
+	}
 	key = appendKeyNumbers(key, q.Offset, q.Limit, bit(quoted), bit(stale))
 	return g.cache.Derive(string(key), snap.number, func() cache.Value {
 		list := snap.content
@@ -99,11 +105,11 @@ func (g *Gateway) cachedPage(s scope, q ranking.PageQuery, quoted bool) (*page, 
 }
 
 func (g *Gateway) readWindow(ctx context.Context, s scope, window ranking.PageQuery) (list ranking.List, size int, err error) {
-	room := request{g: g}
-	if err := room.expect(window.Limit); err != nil {
+	room, err := g.refreshing(window.Limit)
+	if err != nil {
 		return list, 0, err
 	}
-	defer room.release()
+	defer room.shrink(0)
 	// The head of a list is a single scatter, and should not keep an index alive.
 	reader := g.reader
 	if window.Offset == 0 && window.Cursor == "" || g.cfg.Cache.FromReplicas {

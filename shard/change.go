@@ -60,9 +60,11 @@ func (s *Store) Commit(ctx context.Context, b *board.Board, changes []*Change) {
 	ctx, cancel := s.hold(ctx)
 	defer cancel()
 	shares := divide(b, changes)
-	if queued := s.commits.queued.Add(int64(len(changes))); queued > maxQueued {
+	// The larger a commit, the sooner it is refused, so a flood of batches leaves room for single writes.
+	room := int64(maxQueued - min(20*len(changes), maxQueued/4))
+	if queued := s.commits.queued.Add(int64(len(changes))); queued > room {
 		for _, each := range shares {
-			each.fail(fault.New(fault.NotApplied, "nothing was applied: more than %d writes are waiting for Redis; retry later", maxQueued))
+			each.fail(fault.New(fault.NotApplied, "nothing was applied: more than %d writes are waiting for Redis; retry later", room))
 		}
 		shares = nil
 	}
