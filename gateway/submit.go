@@ -72,6 +72,9 @@ func (g *Gateway) submit(r *request, items []item, ranked bool) error {
 			}
 		}
 		g.store.Commit(ctx, b, changes)
+		if len(changes) > 0 && errors.Is(changes[0].Err, shard.ErrQueueFull) {
+			return g.overloaded("queued writes")
+		}
 		g.keeper.Wrote(b)
 		pending = slices.DeleteFunc(pending, func(it *item) bool {
 			if it.err == nil && errors.Is(it.change.Err, shard.ErrStale) {

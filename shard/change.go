@@ -44,15 +44,21 @@ type Change struct {
 	Err error
 	// Duplicate is true for a repeated id. At is then that of the first write.
 	Duplicate bool
-	// Results follows Datasets.
+	// Results follows Datasets. Only the first is sure to have its metadata.
 	Results []Result
 }
+
+// weight is about how many plain scores cost Redis as much as the change.
+func (c *Change) weight() int { return max(len(c.Datasets), 1) * (1 + len(c.Metadata)/512) }
 
 // Result is what a change left in one dataset. Member is empty if the player is not listed.
 type Result struct {
 	board.Entry
 	Changed bool
 }
+
+// ErrQueueFull refuses a whole Commit.
+var ErrQueueFull = fault.New(fault.NotApplied, "nothing was applied: too many writes are waiting for Redis; retry later")
 
 // Commit applies changes, those of one player in the order given. It returns
 // once each has its outcome, and replicas have confirmed the ones that applied.
@@ -64,7 +70,7 @@ func (s *Store) Commit(ctx context.Context, b *board.Board, changes []*Change) {
 	room := int64(maxQueued - min(20*len(changes), maxQueued/4))
 	if queued := s.commits.queued.Add(int64(len(changes))); queued > room {
 		for _, each := range shares {
-			each.fail(fault.New(fault.NotApplied, "nothing was applied: more than %d writes are waiting for Redis; retry later", room))
+			each.fail(ErrQueueFull)
 		}
 		shares = nil
 	}
@@ -91,6 +97,7 @@ type share struct {
 	partition partition
 	changes   []*Change
 	datasets  names
+	weight    int
 	// scores is true if the share adds data, which Redis must have room for.
 	scores bool
 	// wide is true once the share has been found to need every region declared.
@@ -110,11 +117,11 @@ func divide(b *board.Board, changes []*Change) (shares []*share) {
 	for _, change := range changes {
 		index := b.Partition(change.Player)
 		current := open[index]
-		if current == nil || len(current.changes) == maxBatch || !current.datasets.fits(change.Datasets) {
+		if current == nil || current.weight+change.weight() > maxBatch || !current.datasets.fits(change.Datasets) {
 			current = &share{board: b, partition: partitionOf(b, index), done: make(chan struct{})}
 			open[index], shares = current, append(shares, current)
 		}
-		current.changes = append(current.changes, change)
+		current.changes, current.weight = append(current.changes, change), current.weight+change.weight()
 		current.scores = current.scores || change.Action == Score
 		current.datasets.addAll(change.Datasets)
 	}
