@@ -40,13 +40,14 @@ func (n *names) addAll(more []string) {
 // takeBatch takes from the front of a queue as many shares as can run together.
 func takeBatch(waiting []*share) (b *batch, rest []*share) {
 	b = &batch{}
-	first, taken := waiting[0], 0
+	first, taken, weight := waiting[0], 0, 0
 	for _, sh := range waiting {
 		if taken > 0 && (sh.board.Version != first.board.Version || sh.scores != first.scores ||
-			b.size+len(sh.changes) > maxBatch || !b.datasets.fits(sh.datasets)) {
+			weight+sh.weight > maxBatch || !b.datasets.fits(sh.datasets)) {
 			break
 		}
 		b.datasets.addAll(sh.datasets)
+		weight += sh.weight
 		b.size, b.wide, taken = b.size+len(sh.changes), b.wide || sh.wide, taken+1
 	}
 	b.shares = slices.Clone(waiting[:taken])
@@ -188,7 +189,14 @@ func cutOutcome(reply string, datasets int) (kind byte, at, results, rest string
 	return kind, at, rest[:size], rest[size:]
 }
 
-// A result is a byte that says whether it changed, then the record after its length.
+// The flags of a result.
+const (
+	resultChanged = 1
+	// resultEcho stands for the metadata that the change itself carried.
+	resultEcho = 2
+)
+
+// A result is a byte of flags, then the record after its length.
 func resultSize(results string) int { return 3 + int(results[1])<<8 + int(results[2]) }
 
 func outcomesSize(reply string, changes []*Change) int {
@@ -210,8 +218,11 @@ func readOutcomes(reply string, changes []*Change) {
 		from := len(all)
 		for results != "" {
 			size := resultSize(results)
-			all = append(all, Result{readRecord(results[3:size], change.Player), results[0] == 1})
-			results = results[size:]
+			result := Result{readRecord(results[3:size], change.Player), results[0]&resultChanged != 0}
+			if results[0]&resultEcho != 0 {
+				result.Metadata = change.Metadata
+			}
+			all, results = append(all, result), results[size:]
 		}
 		change.Results = all[from:]
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxBatch keeps one script near a few milliseconds of Redis time.
+	// maxBatch, a weight, keeps one script near a few milliseconds of Redis time.
 	maxBatch  = 400
 	maxQueued = 100_000
 )

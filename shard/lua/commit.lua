@@ -13,7 +13,7 @@
 local STALE, WIDEN, SUPERSEDED = 1, 2, 3
 local SET, INCR, ONCE, REMOVE, EXPIRE, BAN, UNBAN = 2, 3, 4, 5, 6, 7, 9 -- 1 is best, 8 restore
 local BANNED, OVERFLOW, DUPLICATE, ID_CONFLICT = '\1', '\2', '\3', '\4'
-local HIDDEN = 128
+local CHANGED, ECHO, HIDDEN = 1, 2, 128
 local call, char, concat = redis.call, string.char, table.concat
 local STATE, TOKEN, BANS, DATASETS = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local TOKEN_MS = '600000'
@@ -50,9 +50,9 @@ if nextKey <= #KEYS then
   for i, id in ipairs(call('MGET', unpack(KEYS, nextKey))) do ids[KEYS[nextKey + i - 1]] = id end
 end
 
--- Returns the record after a score, or nil on overflow.
+-- Returns the record after a score, or nil on overflow, and whether it has the metadata just sent.
 local function score(op, old, region, key, metadata)
-  if not old then return char(region, #key) .. key .. metadata end
+  if not old then return char(region, #key) .. key .. metadata, metadata ~= '' end
   local size = byte(old, 2) % HIDDEN
   local oldKey = sub(old, 3, 2 + size)
   if op == INCR then
@@ -66,8 +66,9 @@ local function score(op, old, region, key, metadata)
       key = oldKey
     end
   end
-  if metadata == '' and #old > 2 + size then metadata = sub(old, 3 + size) end
-  return char(region, #key) .. key .. metadata
+  local sent = metadata ~= ''
+  if not sent and #old > 2 + size then metadata = sub(old, 3 + size) end
+  return char(region, #key) .. key .. metadata, sent
 end
 
 -- Returns the record after any other change, or false if there is none.
@@ -87,7 +88,7 @@ local function moderate(op, old, condition, dataset, player)
 end
 
 local reply, replied, bans, hasMetadata = {}, 0, {}, false
-local olds, news = {}, {}
+local olds, news, echoes = {}, {}, {}
 local at = 1
 while at <= #changes do
   local op, region, targets, key, player, metadata, idIndex, id
@@ -110,13 +111,13 @@ while at <= #changes do
     dataset.cursor = dataset.cursor + 1
     local old = dataset.edited[player]
     if old == nil then old = dataset.stored[dataset.cursor] end
-    olds[t] = old
+    olds[t], echoes[t] = old, false
     if repeated or refusal then
       news[t] = old
     elseif op >= REMOVE then
       news[t] = moderate(op, old, key, dataset, player)
     else
-      news[t] = score(op, old, region, key, metadata)
+      news[t], echoes[t] = score(op, old, region, key, metadata)
       if not news[t] then refusal = OVERFLOW end
     end
   end
@@ -125,7 +126,10 @@ while at <= #changes do
       local dataset, new = datasets[byte(targets, t)], news[t]
       if new ~= olds[t] then dataset.edited[player] = new end
       if now ~= '' and op < REMOVE and not repeated then dataset.active[player] = true end
-      outcome = outcome .. pack('>BHc0', new ~= olds[t] and 1 or 0, new and #new or 0, new or '')
+      -- The reply is stored and replicated, so it leaves out metadata that the gateway has or does not need.
+      local flags, shown = (new ~= olds[t] and CHANGED or 0) + (echoes[t] and ECHO or 0), new or ''
+      if new and (echoes[t] or t > 1) then shown = sub(new, 1, 2 + byte(new, 2) % HIDDEN) end
+      outcome = outcome .. pack('>BHc0', flags, #shown, shown)
     end
     hasMetadata = hasMetadata or metadata ~= ''
     if idKey and not repeated and #targets > 0 then ids[idKey], newIds[idKey] = id, id end
