@@ -59,9 +59,7 @@ func (d *door) refuse(conn *guest, refusal error) {
 	status, body := d.g.failure(refusal, string(method[:]) != "GET ")
 	_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nRetry-After: 1\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s",
 		status, http.StatusText(status), len(body), body)
-	// Closing on unread bytes would reset the connection, and could take the answer with it.
 	_ = conn.CloseWrite()
-	_, _ = io.Copy(io.Discard, conn)
 }
 
 // guest gives its place back when it closes.
@@ -75,10 +73,13 @@ func (c *guest) Close() error {
 	return c.Conn.Close()
 }
 
-// CloseWrite lets net/http end an early answer cleanly while the body is still arriving.
+// CloseWrite ends an answer that was sent while the request was still arriving; net/http calls it too.
+// It waits for the client to hang up, since closing on unread bytes resets the connection and can lose the answer.
 func (c *guest) CloseWrite() error {
 	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		return conn.CloseWrite()
+		_ = conn.CloseWrite() // if it fails, so does the read
 	}
-	return nil
+	_ = c.SetReadDeadline(time.Now().Add(stallTimeout))
+	_, err := io.Copy(io.Discard, c.Conn)
+	return err
 }
