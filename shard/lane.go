@@ -110,7 +110,12 @@ type sent struct {
 	task    task
 	command *command
 	reply   *redis.Cmd
+	// marker is the write that WAIT follows, unless the command is sure to write.
+	marker *redis.Cmd
 }
+
+// markerScript is a script only because a full Redis would refuse a plain SET.
+const markerScript = frees + "return redis.call('SET', KEYS[1], '', 'PX', 1000)"
 
 func (l *lane) round(tasks []task) {
 	ctx, pipe := context.Background(), l.link.client.Pipeline()
@@ -130,10 +135,10 @@ func (l *lane) round(tasks []task) {
 			}
 			copies = owner.Copies
 		}
-		round = append(round, sent{t, c, pipe.Do(ctx, c.args...)})
+		round = append(round, sent{task: t, command: c, reply: pipe.Do(ctx, c.args...)})
 		if copies > 0 && !c.writes {
 			// From Redis 7.2, WAIT covers only what this connection has itself written.
-			pipe.Do(ctx, "set", l.store.keys.marker(c.tag), "", "px", 1000)
+			round[len(round)-1].marker = pipe.Do(ctx, "eval", markerScript, 1, l.store.keys.marker(c.tag))
 		}
 	}
 	if len(round) == 0 {
@@ -149,7 +154,9 @@ func (l *lane) round(tasks []task) {
 	for _, s := range round {
 		reply, err := s.reply.Result()
 		if err == nil || errors.Is(err, redis.Nil) {
-			err = unconfirmed
+			if err = unconfirmed; s.marker != nil && s.marker.Err() != nil {
+				err = fmt.Errorf("%w (%s)", errUnreplicated, s.marker.Err().Error())
+			}
 		} else if redis.HasErrorPrefix(err, "NOSCRIPT") && !loaded[s.command.script] {
 			loaded[s.command.script] = true
 			if refused := l.link.client.ScriptLoad(ctx, s.command.script.source).Err(); redis.IsPermissionError(refused) {

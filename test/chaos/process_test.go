@@ -112,6 +112,9 @@ func redisDownAtStart(tr *trial) {
 
 // refused checks that an error has the code and names its cause.
 func refused(err error, code fault.Code, cause string) error {
+	if err == nil {
+		return fmt.Errorf("want %s, but it succeeded", code)
+	}
 	if !errors.Is(err, code) || !regexp.MustCompile(cause).MatchString(err.Error()) {
 		return fmt.Errorf("want %s, saying %q; got %w", code, cause, err)
 	}

@@ -3,6 +3,7 @@ package chaos
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 	"github.com/rankgate/rankgate/client"
 	"github.com/rankgate/rankgate/config"
 	"github.com/rankgate/rankgate/gateway/api"
+	"github.com/rankgate/rankgate/shard"
 )
 
 // quietTrial has no traffic, and no failover unless the test orders one.
@@ -48,7 +50,8 @@ func TestRecognisedRetryStillWaitsForTheReplica(t *testing.T) {
 		players, v := tr.addToEach(first), tr.victim()
 		tr.addToEach(second)
 		player := players[v.partitions[0]]
-		attach := tr.detach(v.replica)
+		// Frozen, not detached: WAIT must have a replica that it could wrongly count.
+		tr.signal(syscall.SIGSTOP, v.replica)
 
 		// The gateway's own retry goes out on a new connection, and is recognised by its token.
 		tr.wire.dropEvery.Store(1)
@@ -68,7 +71,7 @@ func TestRecognisedRetryStillWaitsForTheReplica(t *testing.T) {
 		_, err := second.Submit(t.Context(), boardName, increment(player, 100, "second"))
 		must(t, refused(err, fault.OutcomeUnknown, ""))
 
-		attach()
+		tr.signal(syscall.SIGCONT, v.replica)
 		if result, want := tr.add(second, player, 100, "second"), int64(101+v.partitions[0]); !result.Duplicate || scoreOf(result.Entry) != want {
 			t.Errorf("the last repeat answered %+v, want a duplicate with score %d", result, want)
 		}
@@ -248,5 +251,34 @@ func TestDeadShardLeavesRoomForTheOthers(t *testing.T) {
 		}
 		tr.do(v.replica, "cluster", "failover", "takeover")
 		callers.Wait()
+	})
+}
+
+// A repeat that finds its work done writes only a marker for WAIT to follow, which a full Redis must not refuse.
+func TestRepeatStillWaitsForTheReplicaWhenRedisIsFull(t *testing.T) {
+	onServers(t, true, func(t *testing.T, s server) {
+		c := startProcesses(t, s, neverFails)
+		// Not a gateway, whose background jobs would write on the same connection and hide the fault.
+		store, err := shard.Open(shard.Options{Redis: c.config.Redis, Hold: 2 * time.Second, Now: time.Now, Logger: slog.New(slog.DiscardHandler)})
+		must(t, err)
+		defer store.Close()
+		put := func(maxSize int) error {
+			_, _, err := store.Put(t.Context(), boardName, spec.Definition{MaxSize: maxSize})
+			return err
+		}
+		eventually(t, "the board exists", func() error { return put(10) })
+		eventually(t, "the store has read it back", func() error { return put(10) })
+		primary, replica := c.shardOf(c.metaSlot())
+		c.signal(syscall.SIGSTOP, replica)
+		// The first two tries each have a step of their own left to write.
+		for range 3 {
+			if put(20) == nil {
+				t.Fatal("a definition that no replica has was acknowledged")
+			}
+			c.do(primary, "config", "set", "maxmemory", 1)
+			c.do(primary, "client", "kill", "type", "normal")
+		}
+		c.signal(syscall.SIGCONT, replica)
+		eventually(t, "the repeat is acknowledged", func() error { return put(20) })
 	})
 }
