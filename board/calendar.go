@@ -138,7 +138,11 @@ func (p *Period) Previous() *Period {
 	if !p.from.After(earliest) {
 		return nil
 	}
-	return p.Calendar.compute(p.from.Add(-time.Microsecond))
+	// Only a period whose id can be read back.
+	if previous := p.Calendar.compute(p.from.Add(-time.Microsecond)); previous.Start.After(earliest) {
+		return previous
+	}
+	return nil
 }
 
 // Predates reports whether the period was over before its calendar began.

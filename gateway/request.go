@@ -53,7 +53,8 @@ func (r *request) admit(needs role, params []string, operational bool) (err erro
 	if !operational && !g.prepared.Load() {
 		return g.notReady()
 	}
-	if r.c.Request.ContentLength != 0 {
+	// Only routes behind a key take a body, so a stranger cannot hold the budget for them.
+	if request := r.c.Request; request.ContentLength != 0 && (request.Method == http.MethodPost || request.Method == http.MethodPut) {
 		if err := r.readBody(); err != nil {
 			return err
 		}

@@ -37,6 +37,7 @@ func (a *arrivals) take(b *board.Board, clock time.Time, n int) time.Time {
 type item struct {
 	submission board.Submission
 	err        error
+	arrival    time.Time
 	// board is the version under which the score was judged.
 	board  *board.Board
 	change shard.Change
@@ -109,13 +110,16 @@ func (g *Gateway) judge(r *request, b *board.Board, items []*item) (changes []*s
 	outcomes, datasets := make([]outcome, len(items)*calendars), make([]string, len(items)*calendars)
 	changes = make([]*shard.Change, 0, len(items))
 	for i, it := range items {
-		now := arrival.Add(time.Duration(i) * time.Microsecond)
+		// An item that is judged again keeps its place among the batch's ties, unless a period has since closed.
+		if it.arrival.IsZero() || b.Now(it.arrival).After(it.arrival) {
+			it.arrival = arrival.Add(time.Duration(i) * time.Microsecond)
+		}
 		it.board, it.outcomes, it.change = b, outcomes[i*calendars:][:calendars], shard.Change{Datasets: datasets[i*calendars:][:0]}
-		if it.change.Write, it.err = b.Accept(it.submission, now); it.err == nil {
+		if it.change.Write, it.err = b.Accept(it.submission, it.arrival); it.err == nil {
 			it.err = r.key.mayWrite(b.Definition.Regions[it.change.Region])
 		}
 		if it.err == nil {
-			it.pickPeriods(now)
+			it.pickPeriods()
 		}
 		if it.err == nil {
 			changes = append(changes, &it.change)
@@ -124,11 +128,11 @@ func (g *Gateway) judge(r *request, b *board.Board, items []*item) (changes []*s
 	return changes, len(changes) < len(items)
 }
 
-func (it *item) pickPeriods(now time.Time) {
+func (it *item) pickPeriods() {
 	at := it.change.Time()
 	for c, calendar := range it.board.Calendars {
 		p := calendar.At(at)
-		if it.outcomes[c] = (outcome{period: p, open: p.Takes(at, now)}); it.outcomes[c].open {
+		if it.outcomes[c] = (outcome{period: p, open: p.Takes(at, it.arrival)}); it.outcomes[c].open {
 			it.change.Datasets = append(it.change.Datasets, it.board.Dataset(p.ID))
 		}
 	}

@@ -232,9 +232,12 @@ func (s *Store) create(ctx context.Context, name string, def spec.Definition) (*
 // Revise replaces a board with what change makes of its latest version. When
 // it returns, no partition serves a gateway that holds an earlier one.
 func (s *Store) Revise(ctx context.Context, name string, change func(*board.Board) (*board.Board, error)) (*board.Board, error) {
-	for {
+	for first := true; ; first = false {
 		old, err := s.load(ctx, name)
-		if err != nil {
+		if err != nil && !first {
+			// The swap that seemed to fail may have been a repeat of one that landed.
+			return nil, Partly(err)
+		} else if err != nil {
 			return nil, err
 		}
 		b, err := change(old.Board)

@@ -15,13 +15,19 @@ func NewStaging(b *board.Board, period string) Dataset {
 	return Dataset{b, board.Staging(period, nonce())}
 }
 
-// scan walks a collection with one of the SCAN commands. Items may repeat.
+// scan walks a collection with one of the SCAN commands. It starts again
+// after a failover or a migration, so items may repeat.
 func (s *Store) scan(ctx context.Context, tag, name, key string, visit func(items []string) error) error {
-	for cursor := "0"; ; {
-		reply, err := s.one(ctx, read, plain(tag, name, key, cursor, "count", maxBatch))
+	for cursor, server := "0", ""; ; {
+		reply, err := s.one(ctx, read, scanScript.call(tag, []string{key}, name, cursor, maxBatch/2))
 		if err != nil {
 			return err
 		}
+		if cursor != "0" && text(list(reply)[2]) != server {
+			cursor = "0"
+			continue
+		}
+		server = text(list(reply)[2])
 		if items := texts(list(reply)[1]); len(items) > 0 {
 			if err := visit(items); err != nil {
 				return err

@@ -89,7 +89,7 @@ func writeCode(mayHaveRun bool) fault.Code {
 
 // Partly rewords the failure of a step that follows one which applied.
 func Partly(err error) error {
-	if errors.Is(err, fault.NotApplied) || errors.Is(err, fault.Unavailable) {
+	if errors.Is(err, fault.NotApplied) || errors.Is(err, fault.Unavailable) || errors.Is(err, ErrStale) {
 		return fault.New(fault.OutcomeUnknown, "the change may have begun but is not complete, so repeat it (in its last step: %v)", err)
 	}
 	return err

@@ -42,6 +42,8 @@ type Record struct {
 	Settlement *Settlement
 	// Delivery is the state of its webhook as it was stored, or empty.
 	Delivery string
+	// Blanked counts the erased winners of the whole board.
+	Blanked string
 }
 
 func (s *Store) ledger(ctx context.Context, b *board.Board, winners, action string, args ...any) (bool, error) {
@@ -111,7 +113,7 @@ func playerField(b *board.Board, player string) string {
 // Records returns the ledger's part for each period. Prizes are paid on it, so
 // it holds only what replicas have confirmed.
 func (s *Store) Records(ctx context.Context, b *board.Board, periods ...string) ([]Record, error) {
-	c := plain(metaTag, "hmget", s.keys.ledger(b.Generation), "revision")
+	c := plain(metaTag, "hmget", s.keys.ledger(b.Generation), "blanked")
 	for _, period := range periods {
 		c.args = append(c.args, "period:"+period, "webhook:"+period)
 	}
@@ -121,7 +123,7 @@ func (s *Store) Records(ctx context.Context, b *board.Board, periods ...string) 
 	}
 	records := make([]Record, len(periods))
 	for i, values := 0, texts(reply)[1:]; i < len(records) && err == nil; i++ {
-		if records[i].Delivery = values[2*i+1]; values[2*i] != "" {
+		if records[i].Delivery, records[i].Blanked = values[2*i+1], text(list(reply)[0]); values[2*i] != "" {
 			err = json.Unmarshal([]byte(values[2*i]), &records[i].Settlement)
 		}
 	}

@@ -21,11 +21,12 @@ var (
 	moderateScript = newScript(frees, "columns", "commit")
 	readScript     = newScript(readOnly, "read")
 	verifyScript   = newScript(readOnly, "verify")
+	scanScript     = newScript(readOnly, "scan")
 	watchScript    = newScript(frees, "watch")
 	fenceScript    = newScript(frees, "fence")
-	defineScript   = newScript(frees, "define")
-	jobScript      = newScript(frees, "job")
-	ledgerScript   = newScript(frees, "ledger")
+	defineScript   = newScript(frees, "due", "define")
+	jobScript      = newScript(frees, "due", "job")
+	ledgerScript   = newScript(frees, "due", "ledger")
 )
 
 type script struct{ source, hash string }

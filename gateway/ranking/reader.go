@@ -38,7 +38,9 @@ func (r Reader) list(ctx context.Context, d shard.Dataset, players []string, rea
 	}
 }
 
-// AddMetadata fetches the entries' metadata, and reports whether all of it belongs to the very scores listed.
+// AddMetadata fetches the entries' metadata, and reports whether all of it
+// belongs to the very scores listed. That of a later run is left out; a running
+// total belongs to no one run, so it takes the latest.
 func (r Reader) AddMetadata(ctx context.Context, d shard.Dataset, entries []Ranked) (matched bool, err error) {
 	players := make([]string, len(entries))
 	for i, entry := range entries {
@@ -47,8 +49,10 @@ func (r Reader) AddMetadata(ctx context.Context, d shard.Dataset, entries []Rank
 	current, err := r.Scatter.Entries(ctx, d, players)
 	matched = true
 	for i, entry := range current {
-		entries[i].Metadata = entry.Metadata
-		matched = matched && (entry.Member == entries[i].Member || entry.Member != "" && entry.Metadata == "")
+		same := entry.Member == entries[i].Member
+		if matched = matched && (same || entry.Member != "" && entry.Metadata == ""); same || d.Board.Definition.Op == spec.Incr {
+			entries[i].Metadata = entry.Metadata
+		}
 	}
 	return matched, err
 }

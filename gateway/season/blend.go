@@ -54,6 +54,9 @@ func (bl *blend) write(entries []board.Entry) (w board.Write, err error) {
 			continue
 		}
 		source := bl.sources[i]
+		if e.Region >= len(source.Board.Definition.Regions) {
+			return w, changedMeanwhile(source.Board)
+		}
 		f, better := source.Board.Fields(e.Member), 0
 		for c := range columns {
 			weighted[c].Mul(weighted[c].SetInt64(f.Values[c]), source.factor)

@@ -142,10 +142,14 @@ func (c *combine) on(ctx context.Context, d shard.Dataset, use func(shard.Datase
 	return c.store.Using(ctx, d.Board.Name, func(b *board.Board) error {
 		if b.Generation != d.Board.Generation || len(b.Definition.Regions) != len(d.Board.Definition.Regions) ||
 			b.Dataset(period) != d.Board.Dataset(period) || b.PeriodByID(period).Expired() {
-			return fault.New(fault.Conflict, "board %q was changed while the combine ran, so nothing was replaced; run it again", b.Name)
+			return changedMeanwhile(b)
 		}
 		return use(shard.Dataset{Board: b, Name: d.Name})
 	})
+}
+
+func changedMeanwhile(b *board.Board) error {
+	return fault.New(fault.Conflict, "board %q was changed while the combine ran, so nothing was replaced; run it again", b.Name)
 }
 
 func (c *combine) entries(ctx context.Context, d shard.Dataset, players []string) (entries []board.Entry, err error) {

@@ -3,6 +3,7 @@
 -- KEYS    boards, ledger, winner lists, one list of winners, jobs, moderations
 -- ARGV    1 the board's name, 2 its generation as the definition spells it, 3 the action, then its arguments
 -- Result  1 if done, 0 if the board is gone or the action's condition failed
+-- luacheck: read globals makeDue
 
 local LEDGER, LISTS, WINNERS, JOBS, MODERATIONS = KEYS[2], KEYS[3], KEYS[4], KEYS[5], KEYS[6]
 local REMEMBERED = 1024
@@ -59,12 +60,15 @@ function actions.deliver(period, old, new, job, now)
   local current = redis.call('HGET', LEDGER, 'webhook:' .. period)
   if old ~= '' and current ~= old and current ~= new then return 0 end
   redis.call('HSET', LEDGER, 'webhook:' .. period, new)
-  if job ~= '' then redis.call('ZADD', JOBS, 'LT', now, job) end
+  if job ~= '' then makeDue(JOBS, job, now) end
   return 1
 end
 
 function actions.blank(playerField, position, row)
-  if redis.call('HDEL', WINNERS, playerField) == 1 then redis.call('HSET', WINNERS, position, row) end
+  if redis.call('HDEL', WINNERS, playerField) == 1 then
+    redis.call('HSET', WINNERS, position, row)
+    redis.call('HINCRBY', LEDGER, 'blanked', 1)
+  end
   return 1
 end
 
