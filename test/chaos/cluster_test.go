@@ -121,7 +121,7 @@ func (c *cluster) metaSlot() int {
 // shardOf returns a slot's primary and, if it has one, its replica.
 func (c *cluster) shardOf(slot int) (primary, replica string) {
 	first := c.addrs()[0]
-	spans, err := c.redis(first).ClusterSlots(c.t.Context()).Result()
+	spans, err := c.redis(first).ClusterSlots(c.t.Context()).Result() //nolint:staticcheck // the simplest reply that names a slot owner
 	must(c.t, err)
 	owner := spans[slices.IndexFunc(spans, func(s redis.ClusterSlot) bool { return s.Start <= slot && slot <= s.End })].Nodes[0]
 	for line := range strings.Lines(c.do(first, "cluster", "nodes").Val().(string)) {

@@ -113,10 +113,10 @@ func redisDownAtStart(tr *trial) {
 // refused checks that an error has the code and names its cause.
 func refused(err error, code fault.Code, cause string) error {
 	if err == nil {
-		return fmt.Errorf("want %s, but it succeeded", code)
+		return fmt.Errorf("want %s, but it succeeded", string(code))
 	}
 	if !errors.Is(err, code) || !regexp.MustCompile(cause).MatchString(err.Error()) {
-		return fmt.Errorf("want %s, saying %q; got %w", code, cause, err)
+		return fmt.Errorf("want %s, saying %q; got %w", string(code), cause, err)
 	}
 	return nil
 }
