@@ -121,7 +121,7 @@ func (a answer) is(code fault.Code, says string) error {
 	if json.Unmarshal([]byte(a.body), &failure) != nil || failure.Error == nil || failure.Error.Code != code || a.status != code.Status() ||
 		!strings.Contains(failure.Error.Message, says) || len(a.body) > 1000 ||
 		a.header.Get("Content-Type") != "application/json" || retry != (a.header.Get("Retry-After") != "") {
-		return fmt.Errorf("want a short %s saying %q, got %d %v %.300s", code, says, a.status, a.header, a.body)
+		return fmt.Errorf("want a short %s saying %q, got %d %v %.300s", string(code), says, a.status, a.header, a.body)
 	}
 	return nil
 }
