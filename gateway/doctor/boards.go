@@ -50,7 +50,7 @@ func (e *Exam) boards(ctx context.Context, answering []shard.Inspection) {
 		e.warn("partitions", afterTopology, "Not checked: %d partitions on primaries that are down", c.skipped)
 		return
 	}
-	e.pass("partitions", "The largest partition of %d boards holds %d entries", c.boards, c.largest)
+	e.pass("partitions", "The largest partition of %s holds %s", counted(c.boards, "board", "boards"), entries(c.largest))
 	var heavy roll
 	for _, n := range answering {
 		if share := float64(c.load[n.Address]) / float64(c.entries); c.entries >= worthBalancing && share*float64(len(c.load)) > lopsided {
@@ -59,7 +59,7 @@ func (e *Exam) boards(ctx context.Context, answering []shard.Inspection) {
 	}
 	e.name(api.LevelWarning, "balance", heavy, "Primaries hold far more than their share of the entries",
 		"Move slots to the other primaries (GET /v1/cluster?board= shows a board's slots), and give large boards a multiple of the primaries as partitions.")
-	e.pass("balance", "Current periods hold %d entries on %d primaries, none of them overloaded", c.entries, len(c.load))
+	e.pass("balance", "Current periods hold %s, and no primary is overloaded", entries(c.entries))
 }
 
 func (e *Exam) current(b *board.Board) (datasets []string) {

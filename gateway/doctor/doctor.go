@@ -110,6 +110,15 @@ func (r roll) String() string {
 	return strings.Join(r.names, ", ")
 }
 
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}
+
+func entries(n int) string { return counted(n, "entry", "entries") }
+
 func (e *Exam) board(name string) string {
 	if e.Covers(name) {
 		return name

@@ -56,7 +56,7 @@ func (e *Exam) topology(nodes []shard.Inspection) {
 	if len(nodes) == 1 && nodes[0].Info["cluster_enabled"] != "1" {
 		e.pass(check, "A single server at %s, which the gateway cannot fail over", nodes[0].Address)
 	} else if primaries < 3 {
-		e.warn(check, "Run three primaries or more.", "The cluster has only %d primaries, too few to vote for a failover", primaries)
+		e.warn(check, "Run three primaries or more.", "The cluster has only %s, too few to vote for a failover", counted(primaries, "primary", "primaries"))
 	}
 	e.pass(check, "%d primaries serve every slot, and all %d nodes answer", primaries, len(nodes))
 }
@@ -101,7 +101,7 @@ func (e *Exam) persistence(nodes []shard.Inspection) {
 	e.name(api.LevelWarning, check, where(nodes, func(n *shard.Inspection) bool { return fork(n) > 5*stall },
 		func(n *shard.Inspection) string { return fork(n).Round(time.Millisecond).String() }),
 		"The latest fork stalled the node", "Turn transparent huge pages off, or spread the data over more nodes.")
-	e.pass(check, "AOF is on and being written on %d nodes", len(nodes))
+	e.pass(check, "AOF is on and being written on every node that answers")
 }
 
 func (e *Exam) eviction(nodes []shard.Inspection) {

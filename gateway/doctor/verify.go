@@ -64,7 +64,7 @@ func (e *Exam) verify(ctx context.Context, name string) error {
 	if err != nil {
 		e.problem(check, afterTopology, "Board %.130q was not checked to the end: %v", name, err)
 	}
-	e.pass(check, "Records and rankings of %s agree: %d entries in %d periods", name, a.records, len(datasets))
+	e.pass(check, "Records and rankings of %s agree: %s in %s", name, entries(a.records), counted(len(datasets), "period", "periods"))
 	return nil
 }
 
