@@ -42,12 +42,13 @@ requirepass "$password"
 masterauth "$password"
 cluster-enabled yes
 cluster-announce-ip $(hostname -i | awk '{print $1}')
-cluster-node-timeout 5000
+cluster-node-timeout 3000
 cluster-require-full-coverage no
 cluster-allow-replica-migration no
 appendonly yes
 save ""
 maxmemory-policy noeviction
 repl-diskless-sync-delay 0
+auto-aof-rewrite-min-size 512mb
 shutdown-on-sigterm nosave force
 CONFIG

@@ -57,8 +57,9 @@ type Gateway struct {
 	metrics   *metrics
 	engine    *gin.Engine
 
-	arrivals arrivals
-	editions editions
+	deadlines deadlines
+	arrivals  arrivals
+	editions  editions
 	// prepared is true once the stored format is checked and the configured boards exist.
 	prepared atomic.Bool
 	// stopping ends streams, which a graceful stop would otherwise wait for.
@@ -141,6 +142,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	server := &http.Server{
 		Handler:           g.engine,
+		ConnContext:       withGuest,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       transferTimeout,
 		WriteTimeout:      transferTimeout + g.cfg.Limits.RequestTimeout,

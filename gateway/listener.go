@@ -35,13 +35,13 @@ func (d *door) Accept() (net.Conn, error) {
 		}
 		select {
 		case d.inside <- struct{}{}:
-			return &guest{conn, sync.OnceFunc(func() { <-d.inside })}, nil
+			return &guest{Conn: conn, leave: sync.OnceFunc(func() { <-d.inside })}, nil
 		default:
 		}
 		refusal := d.g.overloaded("connections")
 		select {
 		case d.refusing <- struct{}{}:
-			go d.refuse(&guest{conn, func() { <-d.refusing }}, refusal)
+			go d.refuse(&guest{Conn: conn, leave: func() { <-d.refusing }}, refusal)
 		default:
 			_ = conn.Close()
 		}
@@ -60,26 +60,4 @@ func (d *door) refuse(conn *guest, refusal error) {
 	_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d %s\r\nContent-Type: application/json\r\nRetry-After: 1\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s",
 		status, http.StatusText(status), len(body), body)
 	_ = conn.CloseWrite()
-}
-
-// guest gives its place back when it closes.
-type guest struct {
-	net.Conn
-	leave func()
-}
-
-func (c *guest) Close() error {
-	defer c.leave()
-	return c.Conn.Close()
-}
-
-// CloseWrite ends an answer that was sent while the request was still arriving; net/http calls it too.
-// It waits for the client to hang up, since closing on unread bytes resets the connection and can lose the answer.
-func (c *guest) CloseWrite() error {
-	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		_ = conn.CloseWrite() // if it fails, so does the read
-	}
-	_ = c.SetReadDeadline(time.Now().Add(stallTimeout))
-	_, err := io.Copy(io.Discard, c.Conn)
-	return err
 }

@@ -164,7 +164,7 @@ func (r *request) context() context.Context {
 	case r.ctx != nil:
 	case r.pace == brief:
 		// Not the caller's context: one who hangs up must not leave a batch half sent.
-		r.ctx, r.cancel = context.WithTimeout(context.Background(), r.g.holdTime())
+		r.ctx = r.g.deadlines.after(r.g.holdTime())
 	default:
 		ctx, cancel := context.WithCancel(r.c.Request.Context())
 		detach := context.AfterFunc(r.g.stopping, cancel)

@@ -30,8 +30,11 @@ func (r *request) send(status int, body []byte) error {
 	if headers["Content-Type"] = jsonType; len(body) >= 2048 { // net/http counts shorter bodies itself
 		headers["Content-Length"] = []string{strconv.Itoa(len(body))}
 	}
-	r.c.Writer.WriteHeader(status)
-	_, _ = r.c.Writer.Write(body) // fails only when the client has left
+	if r.c.Writer.WriteHeader(status); len(body) > serverBuffer {
+		r.writeWhole(body)
+	} else {
+		_, _ = r.c.Writer.Write(body) // fails only when the client has left
+	}
 	return nil
 }
 

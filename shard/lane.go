@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -89,6 +90,10 @@ func (l *lane) run() {
 		for len(l.waiting) == 0 && !l.closed {
 			l.wake.Wait()
 		}
+		// Let the callers that are ready to run join this round trip.
+		l.mu.Unlock()
+		runtime.Gosched()
+		l.mu.Lock()
 		clear(tasks)
 		tasks, l.waiting = l.waiting, tasks[:0]
 		closed := l.closed

@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -110,6 +111,7 @@ func (ix *index) serve(ctx context.Context, m *mirror) error {
 	defer ticker.Stop()
 	used, edited := time.Now(), time.Now()
 	for {
+		runtime.Gosched() // lets the callers that are ready to run join this round
 		reads := ix.take()
 		if len(reads) == 0 {
 			select {

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"encoding/binary"
 	"slices"
 	"sort"
 	"strings"
@@ -24,9 +25,21 @@ type branch struct {
 	branches []*branch
 	leaves   []*leaf
 	// Child i holds members at or above limits[i] that are not in an earlier child. The last has no limit.
-	limits []string
+	limits []limit
 	// counts holds a row of fanout for all regions, then one for each.
 	counts []int32
+}
+
+// limit keeps a member's first bytes at hand, which spares most comparisons a cache miss.
+type limit struct {
+	head   uint64
+	member string
+}
+
+func newLimit(member string) limit {
+	var head [8]byte
+	copy(head[:], member)
+	return limit{binary.BigEndian.Uint64(head[:]), member}
 }
 
 func newTree(regions int) *tree {
@@ -43,14 +56,17 @@ func (t *tree) newBranch() *branch {
 }
 
 // branchBytes allows each child a pointer, a limit and its counts.
-func (t *tree) branchBytes() int64 { return int64(fanout * (8 + 48 + 4*(t.regions+1))) }
+func (t *tree) branchBytes() int64 { return int64(fanout * (8 + 56 + 4*(t.regions+1))) }
 
 func (b *branch) size() int { return len(b.branches) + len(b.leaves) }
 
 func (b *branch) row(region int) []int32 { return b.counts[(region+1)*fanout:][:fanout] }
 
 func (b *branch) child(bound string) int {
-	return sort.Search(len(b.limits), func(i int) bool { return bound >= b.limits[i] })
+	head := newLimit(bound).head
+	return sort.Search(len(b.limits), func(i int) bool {
+		return head > b.limits[i].head || head == b.limits[i].head && bound >= b.limits[i].member
+	})
 }
 
 func total(counts []int32) (sum int) {
@@ -173,13 +189,13 @@ func (t *tree) add(member string, region int) {
 		right := &leaf{}
 		right.take(l, keep)
 		t.bytes += right.bytes()
-		t.splitLeaf(path, right, string(l.member(l.n-1)))
+		t.splitLeaf(path, right, newLimit(string(l.member(l.n-1))))
 	}
 	t.bytes += l.bytes()
 }
 
 // splitLeaf places right after the leaf at the end of path, and splits the branches that this fills.
-func (t *tree) splitLeaf(path []step, right *leaf, limit string) {
+func (t *tree) splitLeaf(path []step, right *leaf, between limit) {
 	moved := make([]int32, t.regions+1)
 	moved[0] = int32(right.n)
 	for _, region := range right.regions[:right.n] {
@@ -189,16 +205,16 @@ func (t *tree) splitLeaf(path []step, right *leaf, limit string) {
 	last.branch.leaves = slices.Insert(last.branch.leaves, last.child+1, right)
 	for depth := len(path) - 1; ; depth-- {
 		b := path[depth].branch
-		b.openAfter(path[depth].child, limit, moved)
+		b.openAfter(path[depth].child, between, moved)
 		if b.size() < fanout {
 			return
 		}
 		var sibling *branch
-		sibling, limit = t.halve(b, moved)
+		sibling, between = t.halve(b, moved)
 		if depth == 0 {
 			t.root = t.newBranch()
 			t.root.branches = []*branch{b, sibling}
-			t.root.limits = []string{limit}
+			t.root.limits = []limit{between}
 			for row, count := range moved {
 				t.root.counts[row*fanout], t.root.counts[row*fanout+1] = int32(total(b.row(row-1))), count
 			}
@@ -210,8 +226,8 @@ func (t *tree) splitLeaf(path []step, right *leaf, limit string) {
 }
 
 // openAfter accounts for a new child that took some of the members of child i.
-func (b *branch) openAfter(i int, limit string, moved []int32) {
-	b.limits = slices.Insert(b.limits, i, limit)
+func (b *branch) openAfter(i int, between limit, moved []int32) {
+	b.limits = slices.Insert(b.limits, i, between)
 	for row, count := range moved {
 		counts := b.row(row - 1)
 		copy(counts[i+2:], counts[i+1:])
@@ -220,9 +236,9 @@ func (b *branch) openAfter(i int, limit string, moved []int32) {
 }
 
 // halve moves the second half of a full branch to a new one, and notes in moved what went.
-func (t *tree) halve(b *branch, moved []int32) (sibling *branch, limit string) {
+func (t *tree) halve(b *branch, moved []int32) (sibling *branch, between limit) {
 	const half = fanout / 2
-	sibling, limit = t.newBranch(), b.limits[half-1]
+	sibling, between = t.newBranch(), b.limits[half-1]
 	sibling.limits, b.limits = slices.Clone(b.limits[half:]), slices.Clone(b.limits[:half-1])
 	if b.leaves != nil {
 		sibling.leaves, b.leaves = slices.Clone(b.leaves[half:]), slices.Clone(b.leaves[:half])
@@ -235,7 +251,7 @@ func (t *tree) halve(b *branch, moved []int32) (sibling *branch, limit string) {
 		copy(sibling.row(row-1), counts)
 		clear(counts)
 	}
-	return sibling, limit
+	return sibling, between
 }
 
 // remove takes a member out, if it is in that region.

@@ -31,7 +31,7 @@ type Options struct {
 	NoReplicas bool
 	// Server is the executable. The default is redis-server on PATH, or else valkey-server.
 	Server string
-	// NodeTimeout is how long a silent node has before it is declared failed. The default is 5 s.
+	// NodeTimeout is how long a silent node has before it is declared failed. The default is 3 s.
 	NodeTimeout time.Duration
 	// Args is added to each server's command line, such as "--maxmemory", "8mb".
 	Args []string
@@ -71,7 +71,7 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 		return nil, errors.New("a local cluster needs a data directory and at least one primary")
 	}
 	opts.Primaries = cmp.Or(opts.Primaries, 3)
-	opts.NodeTimeout = cmp.Or(opts.NodeTimeout, 5*time.Second)
+	opts.NodeTimeout = cmp.Or(opts.NodeTimeout, 3*time.Second)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	var err error
 	if opts.Server, err = findServer(ctx, opts.Server); err != nil {

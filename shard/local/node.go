@@ -62,6 +62,7 @@ appendonly yes
 save ""
 maxmemory-policy noeviction
 repl-diskless-sync-delay 0
+auto-aof-rewrite-min-size 512mb
 shutdown-on-sigterm nosave now force
 `
 

@@ -12,7 +12,7 @@
 
 local STALE, WIDEN, SUPERSEDED = 1, 2, 3
 local SET, INCR, ONCE, REMOVE, EXPIRE, BAN, UNBAN = 2, 3, 4, 5, 6, 7, 9 -- 1 is best, 8 restore
-local BANNED, OVERFLOW, DUPLICATE, ID_CONFLICT = '\1', '\2', '\3', '\4'
+local APPLIED, BANNED, OVERFLOW, DUPLICATE, ID_CONFLICT = '\0', '\1', '\2', '\3', '\4'
 local CHANGED, ECHO, HIDDEN = 1, 2, 128
 local call, char, concat = redis.call, string.char, table.concat
 local STATE, TOKEN, BANS, DATASETS = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
@@ -88,12 +88,12 @@ local function moderate(op, old, condition, dataset, player)
 end
 
 local reply, replied, bans, hasMetadata = {}, 0, {}, false
-local olds, news, echoes = {}, {}, {}
+local targeted, olds, news, echoes, shapes = {}, {}, {}, {}, {}
 local at = 1
 while at <= #changes do
   local op, region, targets, key, player, metadata, idIndex, id
   op, region, targets, key, player, metadata, idIndex, id, at = parse('>BBBc0Bc0Hc0Hc0HBc0', changes, at)
-  local idKey, refusal, outcome = idIndex > 0 and KEYS[nextKey + idIndex - 1], nil, '\0'
+  local idKey, refusal, outcome = idIndex > 0 and KEYS[nextKey + idIndex - 1], nil, APPLIED
   local repeated = idKey and ids[idKey]
   if repeated then
     -- An id holds 8 bytes that stand for the content, then when its score was earned.
@@ -108,6 +108,7 @@ while at <= #changes do
   end
   for t = 1, #targets do
     local dataset = datasets[byte(targets, t)]
+    targeted[t] = dataset
     dataset.cursor = dataset.cursor + 1
     local old = dataset.edited[player]
     if old == nil then old = dataset.stored[dataset.cursor] end
@@ -121,21 +122,23 @@ while at <= #changes do
       if not news[t] then refusal = OVERFLOW end
     end
   end
+  replied = replied + 1
+  reply[replied] = refusal or outcome
   if not refusal then
     for t = 1, #targets do
-      local dataset, new = datasets[byte(targets, t)], news[t]
+      local dataset, new = targeted[t], news[t]
       if new ~= olds[t] then dataset.edited[player] = new end
       if now ~= '' and op < REMOVE and not repeated then dataset.active[player] = true end
       -- The reply is stored and replicated, so it leaves out metadata that the gateway has or does not need.
       local flags, shown = (new ~= olds[t] and CHANGED or 0) + (echoes[t] and ECHO or 0), new or ''
       if new and (echoes[t] or t > 1) then shown = sub(new, 1, 2 + byte(new, 2) % HIDDEN) end
-      outcome = outcome .. pack('>BHc0', flags, #shown, shown)
+      local shape = #shown * 4 + flags
+      shapes[shape] = shapes[shape] or pack('>BH', flags, #shown)
+      reply[replied + 1], reply[replied + 2], replied = shapes[shape], shown, replied + 2
     end
     hasMetadata = hasMetadata or metadata ~= ''
     if idKey and not repeated and #targets > 0 then ids[idKey], newIds[idKey] = id, id end
   end
-  replied = replied + 1
-  reply[replied] = refusal or outcome
 end
 
 -- Returns the region and member under which a record is listed, if it is.
