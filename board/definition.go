@@ -82,7 +82,7 @@ func normalize(def spec.Definition) (spec.Definition, error) {
 	}
 	problems := []error{
 		oneOf("order", def.Order, spec.Desc, spec.Asc),
-		oneOf("op", def.Op, ops...),
+		oneOf("op", def.Op, spec.Ops...),
 		oneOf("ties", def.Ties, spec.First, spec.Last, spec.Shared),
 		between("decimals", def.Decimals, 0, MaxDecimals),
 		counted("subscores", len(def.Subscores), 0, MaxSubscores),

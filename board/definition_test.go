@@ -61,3 +61,13 @@ func TestUpdate(t *testing.T) {
 		t.Errorf("regions must keep their indexes: got %+v, %v", next, err)
 	}
 }
+
+func TestOlderDefinitionKeepsLaterAdditions(t *testing.T) {
+	b, err := New("b", definitionOf(t, `{"regions":["eu","na"],"periods":["all","daily"],"partitions":3}`), time.Now())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if same, err := b.Update(b.WithAdditions(definitionOf(t, `{"regions":["EU"]}`)), time.Now()); same != b {
+		t.Errorf("got %+v, %v", same, err)
+	}
+}

@@ -57,3 +57,20 @@ func conflicts(old, def spec.Definition) (found []string) {
 	}
 	return found
 }
+
+// WithAdditions returns def with the board's regions and calendars that it lacks.
+// They cannot be dropped, so a config file that predates them must not be refused.
+func (b *Board) WithAdditions(def spec.Definition) spec.Definition {
+	def, _ = normalize(def) // Update reports what is wrong
+	for _, region := range b.Definition.Regions {
+		if !slices.Contains(def.Regions, region) {
+			def.Regions = append(def.Regions, region)
+		}
+	}
+	for _, calendar := range b.Definition.Periods {
+		if !slices.ContainsFunc(def.Periods, func(c spec.Calendar) bool { return c.Name == calendar.Name }) {
+			def.Periods = append(def.Periods, calendar)
+		}
+	}
+	return def
+}

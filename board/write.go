@@ -27,10 +27,7 @@ const (
 	MaxAhead         = time.Minute
 )
 
-var (
-	earliest = time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC)
-	ops      = []spec.Op{spec.Best, spec.Set, spec.Incr, spec.Once}
-)
+var earliest = time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Submission is a score as it was sent. An api.Score converts to it.
 type Submission struct {
@@ -89,8 +86,8 @@ func (b *Board) Accept(s Submission, arrival time.Time) (w Write, err error) {
 	} else if len(def.Regions) > 1 {
 		return w, badRequest("region: is required on this board; use one of %s", b.regionList())
 	}
-	if !slices.Contains(ops, w.Op) {
-		return w, badRequest("op: %.40q is not one of %s", w.Op, choices(ops))
+	if !slices.Contains(spec.Ops, w.Op) {
+		return w, badRequest("op: %.40q is not one of %s", w.Op, choices(spec.Ops))
 	}
 	// An increment without subscores adds nothing to them. Elsewhere a zero would be a guess.
 	if len(s.Subscores) != len(def.Subscores) && (w.Op != spec.Incr || len(s.Subscores) > 0) {

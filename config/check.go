@@ -70,13 +70,14 @@ func (l *loader) checkListen(cfg *Config) {
 		l.refuse("listen", "%.60q must be host:port, such as 127.0.0.1:8080", cfg.Listen)
 		return
 	}
-	l.require(len(cfg.Keys) > 0 || loopback(host), "listen",
+	l.require(len(cfg.Keys) > 0 || Loopback(host), "listen",
 		"%q is open to other machines, but there is no access key; set %s, or listen on loopback (127.0.0.1)", cfg.Listen, adminKeyVariable)
 	host, ok = splitAddress(cfg.DebugListen)
-	l.require(cfg.DebugListen == "" || ok && loopback(host), "debug_listen", "needs no key, so it must be a loopback address such as 127.0.0.1:6060")
+	l.require(cfg.DebugListen == "" || ok && Loopback(host), "debug_listen", "needs no key, so it must be a loopback address such as 127.0.0.1:6060")
 }
 
-func loopback(host string) bool {
+// Loopback reports whether a host name or address means this machine.
+func Loopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 

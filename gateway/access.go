@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"math"
-	"net"
 	"net/http"
 	"net/url"
 	"path"
@@ -92,8 +91,7 @@ func header(request *http.Request, name string) string {
 // refuseForeign keeps web pages away from a gateway that has no keys: those
 // of another site, and those that have pointed their own name at loopback.
 func refuseForeign(request *http.Request, originListed bool) error {
-	host := strings.ToLower((&url.URL{Host: request.Host}).Hostname())
-	if host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	if !config.Loopback((&url.URL{Host: request.Host}).Hostname()) {
 		return fault.New(fault.Forbidden, "a gateway without keys answers only to localhost, not to Host %.80q; set RANKGATE_ADMIN_KEY to serve other names", request.Host)
 	}
 	origin, site := header(request, "Origin"), cmp.Or(header(request, "Sec-Fetch-Site"), "none")

@@ -1,16 +1,12 @@
 package gateway
 
 import (
-	"errors"
-	"io"
-	"net/http"
 	"sync/atomic"
 	"time"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/config"
-	"github.com/rankgate/rankgate/gateway/api"
 )
 
 const (
@@ -126,46 +122,4 @@ func (g *Gateway) refreshing(entries int) (room claim, err error) {
 		err = g.overloaded("cache refreshes")
 	}
 	return room, err
-}
-
-var errBodyTooLarge = fault.New(fault.BodyTooLarge, "the body is over the limit of %d MiB", api.MaxBody>>20)
-
-// readBody takes budget once a body proves not to be small. It takes all that
-// is declared, since bodies that each held a part would starve one another.
-func (r *request) readBody() error {
-	declared := r.c.Request.ContentLength
-	if declared > api.MaxBody {
-		return errBodyTooLarge
-	}
-	// One byte more than declared shows the end without a second buffer.
-	size := small
-	if declared > 0 {
-		size = min(int(declared)+1, small)
-	}
-	var deadline time.Time
-	for r.body = make([]byte, 0, size); ; {
-		n, err := r.c.Request.Body.Read(r.body[len(r.body):cap(r.body)])
-		switch r.body = r.body[:len(r.body)+n]; {
-		case len(r.body) > api.MaxBody:
-			return errBodyTooLarge
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return invalid("the body did not arrive whole: %v", err)
-		case len(r.body) == cap(r.body):
-			if size = int(declared); declared < 0 {
-				size = min(4*len(r.body), api.MaxBody)
-			}
-			if !r.bodyRoom.resize(r.g.admission.bodies, size, true) {
-				return r.g.overloaded("large bodies")
-			}
-			if r.body = append(make([]byte, 0, size+1), r.body...); deadline.IsZero() {
-				deadline = time.Now().Add(transferTimeout)
-			}
-		}
-		if !deadline.IsZero() {
-			// It fails only on a closed connection.
-			_ = http.NewResponseController(r.c.Writer).SetReadDeadline(time.Now().Add(min(stallTimeout, time.Until(deadline))))
-		}
-	}
 }

@@ -61,7 +61,7 @@ func (g *Gateway) export(r *request) error {
 // addMetadata follows the board through new versions, since an export that has begun cannot start again.
 func (g *Gateway) addMetadata(r *request, s scope, entries []ranking.Ranked) error {
 	return r.using(func(b *board.Board) error {
-		if b.Generation != s.Board.Generation || b.Dataset(s.period.ID) != s.Name || b.PeriodByID(s.period.ID).Expired() {
+		if !s.Survives(b) {
 			return fault.New(fault.Conflict, "the period's entries were replaced or dropped during the export")
 		}
 		_, err := g.reader.AddMetadata(r.context(), shard.Dataset{Board: b, Name: s.Name}, entries)

@@ -1,4 +1,4 @@
-// Package gateway is the HTTP front end, and the only importer of Gin: routes,
+// Package gateway is the HTTP front end, and the server's only importer of Gin: routes,
 // access, limits and errors. A gateway holds nothing that matters, so any
 // number can run side by side on one Redis.
 package gateway
@@ -121,12 +121,14 @@ func (g *Gateway) prepare(ctx context.Context) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.cfg.Boards)) {
 		// Put needs every shard, and a gateway must be able to start while one is down.
+		def := g.cfg.Boards[name]
 		if b, err := g.store.Load(ctx, name); err == nil {
-			if same, _ := b.Update(g.cfg.Boards[name], g.now()); same == b {
+			def = b.WithAdditions(def)
+			if same, _ := b.Update(def, g.now()); same == b {
 				continue
 			}
 		}
-		if _, _, err := g.store.Put(ctx, name, g.cfg.Boards[name]); err != nil {
+		if _, _, err := g.store.Put(ctx, name, def); err != nil {
 			return fmt.Errorf("board %q of the config file: %w", name, err)
 		}
 	}

@@ -209,7 +209,7 @@ func (r *request) reading(read func(scope) error) error {
 		if s.period, err = b.ReadablePeriod(r.period, ago, r.g.now()); err != nil {
 			return err
 		}
-		if s.Dataset = (shard.Dataset{Board: b, Name: b.Dataset(s.period.ID)}); r.query.Has("region") {
+		if s.Dataset = shard.DatasetOf(b, s.period.ID); r.query.Has("region") {
 			if s.region, err = b.Region(r.query.Get("region")); err != nil {
 				return err
 			}

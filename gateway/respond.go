@@ -72,12 +72,14 @@ func (r *request) sendEmpty(err error) error {
 	return err
 }
 
+var errInternal = &fault.Error{Code: fault.Internal, Message: "the gateway met an internal error; its log has the details"}
+
 // explain returns what the caller is told of an error.
 func (g *Gateway) explain(err error, writes bool) *fault.Error {
 	refusal, known := errors.AsType[*fault.Error](err)
 	if !known {
 		g.logger.Error("internal error", "error", err)
-		refusal = &fault.Error{Code: fault.Internal, Message: "the gateway met an internal error; its log has the details"}
+		refusal = errInternal
 	}
 	// Messages quote the caller's bytes, and may cut a character in two.
 	refusal = &fault.Error{Code: refusal.Code, Message: strings.ToValidUTF8(refusal.Message, "?")}

@@ -151,6 +151,6 @@ func (g *Gateway) finish(r *request) {
 		panic(cause)
 	} else if cause != nil {
 		g.logger.Error("panic", "route", r.c.FullPath(), "cause", cause, "stack", string(debug.Stack()))
-		g.fail(r, fault.New(fault.Internal, "the gateway met an internal error; its log has the details"))
+		g.fail(r, errInternal)
 	}
 }

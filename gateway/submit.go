@@ -172,7 +172,7 @@ func (g *Gateway) conclude(ctx context.Context, it *item) error {
 		}
 		// A repeat answers for the periods of the first write, which may since have turned or closed.
 		if first := o.period.Calendar.At(change.Time()); first.ID != o.period.ID || !o.open {
-			entries, _ := g.scatter.Entries(ctx, shard.Dataset{Board: b, Name: b.Dataset(first.ID)}, []string{change.Player})
+			entries, _ := g.scatter.Entries(ctx, shard.DatasetOf(b, first.ID), []string{change.Player})
 			if *o = (outcome{period: first}); len(entries) > 0 {
 				o.Entry = entries[0]
 			}
@@ -206,7 +206,7 @@ func (g *Gateway) place(ctx context.Context, items []item) {
 			if b.Generation != each.board.Generation {
 				return nil
 			}
-			return g.reader.Place(ctx, shard.Dataset{Board: b, Name: b.Dataset(each.period)}, each.standings)
+			return g.reader.Place(ctx, shard.DatasetOf(b, each.period), each.standings)
 		})
 	}
 }

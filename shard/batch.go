@@ -59,7 +59,7 @@ func opcode(change *Change) byte {
 	if change.Action != Score {
 		return byte(change.Action)
 	}
-	return 1 + byte(slices.Index([]spec.Op{spec.Best, spec.Set, spec.Incr, spec.Once}, change.Op))
+	return 1 + byte(slices.Index(spec.Ops, change.Op))
 }
 
 func flag(set bool) byte {

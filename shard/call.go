@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
 )
 
@@ -155,4 +156,13 @@ func texts(reply any) []string {
 		values[i] = text(value)
 	}
 	return values
+}
+
+// everyPartition runs one command in each partition of a board.
+func (s *Store) everyPartition(ctx context.Context, how access, b *board.Board, build func(tag string, keys partitionKeys) *command) ([]any, error) {
+	commands := make([]*command, len(b.Tags))
+	for i, tag := range b.Tags {
+		commands[i] = build(tag, s.keys.partition(partitionOf(b, i)))
+	}
+	return s.do(ctx, how, commands...)
 }

@@ -63,8 +63,8 @@ func boardNotFound(name string) error {
 	return fault.New(fault.BoardNotFound, "board %.130q does not exist; GET /v1/boards lists the boards, and PUT /v1/boards/{board} creates one", name)
 }
 
-// Board returns a board as this gateway last saw it, which may be stale.
-func (s *Store) Board(ctx context.Context, name string) (*board.Board, error) {
+// known returns a board as this gateway last saw it, which may be stale.
+func (s *Store) known(ctx context.Context, name string) (*board.Board, error) {
 	if cached, found := s.boards.Load(name); found {
 		return cached.(*cachedBoard).Board, nil
 	}
@@ -106,8 +106,8 @@ func (s *Store) load(ctx context.Context, name string) (*cachedBoard, error) {
 	return loaded, nil
 }
 
-// Outdated reports whether a later definition of the board might not give this error.
-func Outdated(err error) bool {
+// outdated reports whether a later definition of the board might not give this error.
+func outdated(err error) bool {
 	if refusal, refused := errors.AsType[*fault.Error](err); refused {
 		switch refusal.Code {
 		case fault.InvalidRequest, fault.InvalidScore, fault.InvalidCursor, fault.UnknownRegion, fault.ScoreOutOfRange,
@@ -122,10 +122,10 @@ func Outdated(err error) bool {
 // Using calls use with the board, and again with its latest version for as
 // long as use fails in a way that an old version could explain.
 func (s *Store) Using(ctx context.Context, name string, use func(*board.Board) error) error {
-	b, err := s.Board(ctx, name)
+	b, err := s.known(ctx, name)
 	for err == nil {
 		refused := use(b)
-		if refused == nil || !Outdated(refused) {
+		if refused == nil || !outdated(refused) {
 			return refused
 		}
 		used := b

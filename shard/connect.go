@@ -71,9 +71,6 @@ func (s *Store) configure() error {
 func (s *Store) loadCertificates() error {
 	given, secure := s.opts.Redis, s.client.TLSConfig
 	if secure == nil {
-		if given.CAFile != "" || given.CertFile != "" {
-			return errors.New("certificate files are set but its address does not start with rediss://")
-		}
 		return nil
 	}
 	if given.CAFile != "" {

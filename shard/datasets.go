@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rankgate/rankgate/board"
 )
@@ -118,48 +117,25 @@ func (s *Store) Purge(ctx context.Context, job Job) error {
 	return s.purgeLedger(ctx, b)
 }
 
-// Bans returns up to limit banned players whose ids follow after.
-func (s *Store) Bans(ctx context.Context, b *board.Board, after string, limit int) (players []string, err error) {
-	replies, err := s.everyPartition(ctx, read, b, func(tag string, keys partitionKeys) *command {
-		return plain(tag, "zrangebylex", keys.bans(), "("+after, "+", "limit", 0, limit)
-	})
-	for _, reply := range replies {
-		players = append(players, texts(reply)...)
-	}
-	slices.Sort(players)
-	return players[:min(limit, len(players))], err
+// Dataset is the stored entries of one period, under one version of its board.
+type Dataset struct {
+	Board *board.Board
+	Name  string
 }
 
-// Idle is what a partition knows of its least active players.
-type Idle struct {
-	// Players were last seen by the cutoff.
-	Players []string
-	// Oldest is when the least active of the others was seen, or zero.
-	Oldest time.Time
-	// Unseen is true if some players have not written since activity began to be noted.
-	Unseen bool
+// Regions returns the first index and the number of the regions that a scope covers.
+func (d Dataset) Regions(scope int) (first, count int) {
+	if scope == board.AllRegions {
+		return 0, len(d.Board.Definition.Regions)
+	}
+	return scope, 1
 }
 
-// Idle finds up to a batch of players in a partition who were last seen by the cutoff.
-func (s *Store) Idle(ctx context.Context, d Dataset, index int, cutoff time.Time) (idle Idle, err error) {
-	p := partitionOf(d.Board, index)
-	keys := s.keys.partition(p)
-	// Records are counted first, so that a new player in between does not look unseen.
-	replies, err := s.do(ctx, read,
-		plain(p.tag, "hlen", keys.players(d.Name)),
-		plain(p.tag, "zcard", keys.seen(d.Name)),
-		plain(p.tag, "zrange", keys.seen(d.Name), 0, maxBatch/2, "withscores"))
-	if err != nil {
-		return idle, err
-	}
-	idle.Unseen = integer(replies[0]) > integer(replies[1])
-	for pair := range slices.Chunk(texts(replies[2]), 2) {
-		seen, _ := strconv.ParseFloat(pair[1], 64)
-		if int64(seen) > cutoff.UnixMilli() {
-			idle.Oldest = time.UnixMilli(int64(seen))
-			break
-		}
-		idle.Players = append(idle.Players, pair[0])
-	}
-	return idle, nil
+// DatasetOf returns the entries of a period.
+func DatasetOf(b *board.Board, period string) Dataset { return Dataset{b, b.Dataset(period)} }
+
+// Survives reports whether a later version of the board still has the period's entries where they were.
+func (d Dataset) Survives(b *board.Board) bool {
+	period := board.PeriodOf(d.Name)
+	return b.Generation == d.Board.Generation && b.Dataset(period) == d.Board.Dataset(period) && !b.PeriodByID(period).Expired()
 }

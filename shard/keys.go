@@ -24,6 +24,8 @@ func (k keyspace) boards() string { return k.tagged(metaTag) + "boards" }
 func (k keyspace) names() string  { return k.tagged(metaTag) + "names" }
 func (k keyspace) jobs() string   { return k.tagged(metaTag) + "jobs" }
 
+func (k keyspace) webhook() string { return k.tagged(metaTag) + "webhook" }
+
 func (k keyspace) ledger(generation string) string {
 	return k.tagged(metaTag) + generation + ":ledger"
 }

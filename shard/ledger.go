@@ -154,6 +154,18 @@ func (s *Store) Winners(ctx context.Context, b *board.Board, settlement *Settlem
 	return winners, nil
 }
 
+// ExpectWebhooks tells every gateway, for a while, that settlements are to be announced.
+func (s *Store) ExpectWebhooks(ctx context.Context, length time.Duration) error {
+	_, err := s.one(ctx, write, plain(metaTag, "set", s.keys.webhook(), "", "px", length.Milliseconds()))
+	return err
+}
+
+// WebhooksExpected reports whether any gateway has lately called ExpectWebhooks.
+func (s *Store) WebhooksExpected(ctx context.Context) (bool, error) {
+	reply, err := s.one(ctx, read, plain(metaTag, "exists", s.keys.webhook()))
+	return integer(reply) == 1, err
+}
+
 // SetDelivery replaces the state of a period's webhook if it is still old, or
 // whatever it is if old is empty. With send it also makes its job due now.
 func (s *Store) SetDelivery(ctx context.Context, b *board.Board, period, old, delivery string, send bool) (bool, error) {

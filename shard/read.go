@@ -3,18 +3,9 @@ package shard
 import (
 	"context"
 	"encoding/binary"
-	"errors"
-	"strconv"
-	"time"
 
 	"github.com/rankgate/rankgate/board"
 )
-
-// Dataset is the stored entries of one period, under one version of its board.
-type Dataset struct {
-	Board *board.Board
-	Name  string
-}
 
 // Direction is which members a Range takes.
 type Direction byte
@@ -66,31 +57,6 @@ type Answer struct {
 	Tail
 }
 
-// Tail is a stretch of a partition's change log.
-type Tail struct {
-	Edits []Edit
-	// Position is where the stretch ends.
-	Position Position
-	// Behind is true if the log may go on past Position.
-	Behind bool
-}
-
-// Position is an entry of a change log.
-type Position struct{ id, name string }
-
-// Edit is a member entering or leaving a region.
-type Edit struct {
-	Member string
-	Region int
-	Added  bool
-}
-
-// ErrLogBroken means that a change log was trimmed or rewound past the reader's position.
-var ErrLogBroken = errors.New("the change log no longer holds the reader's position")
-
-// maxTail is MAX_TAIL of read.lua.
-const maxTail = 128
-
 // Read answers queries with one round trip to each node. With replica set it
 // may answer from a replica, a moment behind.
 func (s *Store) Read(ctx context.Context, d Dataset, queries []Query, replica bool) ([]Answer, error) {
@@ -120,14 +86,6 @@ func (s *Store) Read(ctx context.Context, d Dataset, queries []Query, replica bo
 		}
 	}
 	return answers, nil
-}
-
-// Regions returns the first index and the number of the regions that a scope covers.
-func (d Dataset) Regions(scope int) (first, count int) {
-	if scope == board.AllRegions {
-		return 0, len(d.Board.Definition.Regions)
-	}
-	return scope, 1
 }
 
 func (s *Store) query(d Dataset, q *Query) *command {
@@ -183,56 +141,6 @@ func (a *Answer) read(b *board.Board, q *Query, parts []any) error {
 		a.readLogEntry(b, list(entry))
 	}
 	return nil
-}
-
-// readLogEntry reads {id, {name, "", {added, region}, members, ...}}. Added
-// members are listed as ZADD took them, each after a score of "0".
-func (t *Tail) readLogEntry(b *board.Board, entry []any) {
-	fields := list(entry[1])
-	t.Position = Position{text(entry[0]), text(fields[0])}
-	for i := 2; i < len(fields); i += 2 {
-		head := text(fields[i])
-		edit := Edit{Added: head[0] == 1, Region: int(head[1])}
-		for rest := text(fields[i+1]); rest != ""; {
-			if edit.Added {
-				rest = rest[len("0\x00"):]
-			}
-			edit.Member, rest = b.CutMember(rest)
-			t.Edits = append(t.Edits, edit)
-		}
-	}
-}
-
-// A log lives for logLifetime after each Watch, which also trims it to logAge.
-const (
-	// WatchEvery is how often a follower calls Watch.
-	WatchEvery  = 10 * time.Second
-	logLifetime = 3 * WatchEvery
-	logAge      = 2 * WatchEvery
-)
-
-// Watch makes every partition log its changes to a dataset, and returns where each log stands.
-func (s *Store) Watch(ctx context.Context, d Dataset) ([]Position, error) {
-	name := s.commits.writer + strconv.FormatUint(s.commits.sequence.Add(1), 36)
-	replies, err := s.everyPartition(ctx, write, d.Board, func(tag string, keys partitionKeys) *command {
-		return watchScript.call(tag, []string{keys.state(), keys.log(d.Name)}, name, logLifetime.Milliseconds(), logAge.Milliseconds())
-	})
-	positions := make([]Position, len(replies))
-	for i, id := range replies {
-		if positions[i] = (Position{text(id), name}); id == nil {
-			return nil, ErrStale
-		}
-	}
-	return positions, err
-}
-
-// everyPartition runs one command in each partition of a board.
-func (s *Store) everyPartition(ctx context.Context, how access, b *board.Board, build func(tag string, keys partitionKeys) *command) ([]any, error) {
-	commands := make([]*command, len(b.Tags))
-	for i, tag := range b.Tags {
-		commands[i] = build(tag, s.keys.partition(partitionOf(b, i)))
-	}
-	return s.do(ctx, how, commands...)
 }
 
 // Owner identifies the node that holds a partition, for grouping queries.

@@ -1,4 +1,4 @@
-// Package shard keeps boards in Redis. It is the only importer of go-redis.
+// Package shard keeps boards in Redis. It is the server's only importer of go-redis.
 //
 // A write that it acknowledges is on the primary and on every replica that
 // could replace it, and is applied once however often it was sent. While Redis
@@ -103,7 +103,7 @@ func (s *Store) Reachable() error {
 // Ready reports why some slot cannot be served, or nil.
 func (s *Store) Ready() error { return cmp.Or(s.Reachable(), s.topology.Load().unserved) }
 
-// Retries counts the attempts that failed and were made again.
+// Retries counts the attempts that failed.
 func (s *Store) Retries() uint64 { return s.retries.Load() }
 
 // hold bounds a call by the hold time, unless its deadline already does.

@@ -30,6 +30,9 @@ const (
 	Once Op = "once"
 )
 
+// Ops lists the operators. The write script numbers them in this order.
+var Ops = []Op{Best, Set, Incr, Once}
+
 // Ties says how equal scores rank.
 type Ties string
 

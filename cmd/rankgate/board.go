@@ -26,8 +26,8 @@ func boardCreate(conn *connection) *cobra.Command {
 		Short: "Create a board",
 		Long:  "Create a board from flags, a file, or a file with flags on top.\n\n" + calendarHelp,
 		Example: `  rankgate board create arena --regions eu,na,asia
-  rankgate board create laps --order asc --decimals 3 --periods all,weekly
-  rankgate board create quiz --op incr --periods monthly --reward-top 50 --reward-pool 100000
+  rankgate board create sprint --order asc --decimals 3 --periods all,weekly
+  rankgate board create trivia --op incr --periods monthly --reward-top 50 --reward-pool 100000
   rankgate board create cup --file cup.json`,
 	}
 	edit := definitionFlags(cmd)

@@ -37,7 +37,7 @@ only by serve.`,
 		},
 	}
 	check.Flags().StringVar(&file, "config", "", "the YAML `FILE` (default $RANKGATE_CONFIG)")
-	cmd := &cobra.Command{Use: "config", Short: "Work with the gateway's settings"}
+	cmd := group("config", "Work with the gateway's settings")
 	cmd.AddCommand(check)
 	return cmd
 }

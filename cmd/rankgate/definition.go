@@ -17,7 +17,7 @@ import (
 	"github.com/rankgate/rankgate/gateway/api"
 )
 
-var operators = []string{string(spec.Best), string(spec.Set), string(spec.Incr), string(spec.Once)}
+var operators = texts[string](spec.Ops)
 
 const calendarHelp = `--periods may be given several times. Each is one of:
   all,daily,weekly,monthly    any of these calendars

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -77,37 +75,4 @@ func group(use, short string) *cobra.Command {
 		Use: use, Short: short, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-}
-
-// command completes a client command whose first argument, if its usage says so, is a board.
-func (c *connection) command(cmd *cobra.Command, run func(*cobra.Command, *client.Client, []string) error) *cobra.Command {
-	cmd.Args, cmd.RunE = usageArgs, c.run(run)
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		if names := strings.Fields(cmd.Use)[1:]; len(args) < len(names) {
-			switch names[len(args)] {
-			case "BOARD":
-				return c.boardNames(cmd.Context(), prefix), cobra.ShellCompDirectiveNoFileComp
-			case "FILE":
-				return nil, cobra.ShellCompDirectiveDefault
-			}
-		}
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	return cmd
-}
-
-func (c *connection) boardNames(ctx context.Context, prefix string) (names []string) {
-	gateway, err := c.client(client.WithRetries(0))
-	if err != nil {
-		return nil
-	}
-	defer gateway.Close()
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	for board, err := range gateway.Boards(ctx) {
-		if err == nil && strings.HasPrefix(board.Name, prefix) {
-			names = append(names, board.Name)
-		}
-	}
-	return names
 }

@@ -45,7 +45,7 @@ func (e *Exam) boards(ctx context.Context, answering []shard.Inspection) {
 	}
 	e.name(api.LevelProblem, "partitions", c.missing, "Partitions are missing from Redis, so their boards cannot be used", restore)
 	e.name(api.LevelWarning, "partitions", c.large, "Partitions hold over a million entries, and will block a node for a second or more when their slot moves",
-		"Keep partitions under a million entries: export the board, and import it into one created with more partitions.")
+		"Keep partitions under a million entries: create a board with more partitions, and combine this one into it.")
 	if c.skipped > 0 {
 		e.warn("partitions", afterTopology, "Not checked: %d partitions on primaries that are down", c.skipped)
 		return

@@ -193,7 +193,7 @@ var errOutgrown = errors.New("the board was deleted, refilled or given more regi
 // adopt moves the mirror to a later version of its board, if the tree still suits it.
 func (m *mirror) adopt(b *board.Board) error {
 	d := &m.dataset
-	if b.Generation != d.Board.Generation || len(b.Definition.Regions) != m.tree.regions || b.Dataset(board.PeriodOf(d.Name)) != d.Name {
+	if b != d.Board && (!d.Survives(b) || len(b.Definition.Regions) != m.tree.regions) {
 		return errOutgrown
 	}
 	d.Board = b

@@ -39,7 +39,7 @@ func newIngredient(target, b *board.Board, p *board.Period, weight spec.Number) 
 	if target.Columns() > 1 && b.Columns() != target.Columns() {
 		return ingredient{}, fault.New(fault.InvalidRequest, "sources: board %q has %d subscores and this one %d; they must have as many, or this one none", b.Name, b.Columns()-1, target.Columns()-1)
 	}
-	in := ingredient{datasetOf(b, p), big.NewInt(scaled)}
+	in := ingredient{shard.DatasetOf(b, p.ID), big.NewInt(scaled)}
 	in.factor.Mul(in.factor, powerOfTen(board.MaxDecimals-b.Definition.Decimals))
 	return in, nil
 }

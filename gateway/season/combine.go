@@ -138,10 +138,8 @@ func (c *combine) fill(ctx context.Context) (total int, err error) {
 
 // on calls use with the dataset under its board's latest version, as long as it means the same entries.
 func (c *combine) on(ctx context.Context, d shard.Dataset, use func(shard.Dataset) error) error {
-	period := board.PeriodOf(d.Name)
 	return c.store.Using(ctx, d.Board.Name, func(b *board.Board) error {
-		if b.Generation != d.Board.Generation || len(b.Definition.Regions) != len(d.Board.Definition.Regions) ||
-			b.Dataset(period) != d.Board.Dataset(period) || b.PeriodByID(period).Expired() {
+		if !d.Survives(b) || len(b.Definition.Regions) != len(d.Board.Definition.Regions) {
 			return changedMeanwhile(b)
 		}
 		return use(shard.Dataset{Board: b, Name: d.Name})

@@ -27,6 +27,7 @@ const (
 	// turn is how long one job may keep a worker before it goes to the back of the queue.
 	turn       = 5 * time.Second
 	retryAfter = 2 * time.Second
+	advertFor  = time.Hour
 	// Webhooks have workers of their own, so a slow receiver delays no settlement.
 	workers, senders = 4, 16
 )
@@ -82,7 +83,12 @@ func (k *Keeper) Run(ctx context.Context) {
 	pools := map[bool]chan struct{}{false: make(chan struct{}, workers), true: make(chan struct{}, senders)}
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
+	var advertised time.Time
 	for {
+		// So that a gateway started without the webhook does not settle a period in silence.
+		if k.webhook != nil && time.Since(advertised) > advertFor/6 && k.store.ExpectWebhooks(ctx, advertFor) == nil {
+			advertised = time.Now()
+		}
 		select {
 		case <-ctx.Done():
 			last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
@@ -199,8 +205,4 @@ func (k *Keeper) revise(ctx context.Context, b *board.Board, period string, chan
 		}
 		return change(latest, latest.PeriodByID(period))
 	})
-}
-
-func datasetOf(b *board.Board, p *board.Period) shard.Dataset {
-	return shard.Dataset{Board: b, Name: b.Dataset(p.ID)}
 }

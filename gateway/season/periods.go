@@ -80,7 +80,7 @@ func (k *Keeper) outline(ctx context.Context, b *board.Board, p *board.Period, r
 	case p.Ended(b.Now(k.now())):
 		period.State = api.Closing
 	}
-	period.Total, err = k.reader.Total(ctx, datasetOf(b, p))
+	period.Total, err = k.reader.Total(ctx, shard.DatasetOf(b, p.ID))
 	return period, err
 }
 

@@ -59,7 +59,7 @@ func (k *Keeper) settleDue(ctx context.Context, b *board.Board) (next time.Time,
 
 // settle writes a sealed period's record, unless another gateway or a moderator gets in first.
 func (k *Keeper) settle(ctx context.Context, b *board.Board, p *board.Period, revision string) error {
-	leaders, total, err := k.leaders(ctx, datasetOf(b, p))
+	leaders, total, err := k.leaders(ctx, shard.DatasetOf(b, p.ID))
 	if err != nil {
 		return err
 	}
@@ -74,8 +74,13 @@ func (k *Keeper) settle(ctx context.Context, b *board.Board, p *board.Period, re
 			winners[i] = shard.Winner{Rank: e.Rank, Member: []byte(e.Member), Region: e.Region, Metadata: e.Metadata, Payout: payout}
 		}
 	}
-	delivery := ""
-	if k.webhook != nil {
+	delivery, announced := "", k.webhook != nil
+	if !announced {
+		if announced, err = k.store.WebhooksExpected(ctx); err != nil {
+			return err
+		}
+	}
+	if announced {
 		delivery = encodeDelivery(newDelivery(b, p.ID))
 	}
 	written, err := k.store.Settle(ctx, b, p, revision, total, winners, delivery)

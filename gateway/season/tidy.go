@@ -44,7 +44,7 @@ func (k *Keeper) tidy(ctx context.Context, b *board.Board) (next time.Time, err 
 // prune applies inactive_after and max_size to a period, a small step at a time,
 // until it is done or the job's turn is over. next is when more players may go quiet.
 func (k *Keeper) prune(ctx context.Context, b *board.Board, p *board.Period, began time.Time) (next time.Time, done bool, err error) {
-	d := datasetOf(b, p)
+	d := shard.DatasetOf(b, p.ID)
 	// Time stops at the period's end, or the grace and a late settlement would cost players their prizes.
 	asOf := sooner(k.now(), p.End)
 	for partition := 0; b.Definition.InactiveAfter != 0 && partition < len(b.Tags); {

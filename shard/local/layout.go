@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+
+	"github.com/google/renameio/v2"
 )
 
 const (
@@ -92,7 +94,7 @@ func (l layout) save(dir string) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(filepath.Join(dir, layoutFile), append(data, '\n'))
+	return renameio.WriteFile(filepath.Join(dir, layoutFile), append(data, '\n'), 0o600)
 }
 
 var (
@@ -120,7 +122,7 @@ func (l layout) readdress(dir string) error {
 			}
 			return old
 		})
-		if err := replaceFile(filepath.Join(nodeDir(dir, i), peersFile), file); err != nil {
+		if err := renameio.WriteFile(filepath.Join(nodeDir(dir, i), peersFile), file, 0o600); err != nil {
 			return err
 		}
 	}
@@ -150,17 +152,4 @@ func claimPorts(wanted []ports) ([]ports, error) {
 		}
 	}
 	return wanted, nil
-}
-
-// replaceFile leaves the old content or the new, never a part, for its owner's eyes only.
-func replaceFile(path string, data []byte) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

@@ -81,3 +81,22 @@ func TestCountingBackStopsAtTheEarliestPeriod(t *testing.T) {
 	s.play("b", "ada:1")
 	s.refused(failure(s.combine(`{"sources":[{"board":"b"},{"board":"b","period":"1900-02","ago":1}]}`)), fault.PeriodNotFound)
 }
+
+func TestGatewayWithoutTheWebhookStillQueuesIt(t *testing.T) {
+	t.Parallel()
+	hook, cfg := newReceiver(t)
+	first := start(t, cfg, clockAt(noon), nil)
+	first.define("b", `{"periods":["daily"]}`)
+	day := first.period("daily").ID
+	first.eventually(func() any { return len(first.keysNamed(":webhook")) }, 1)
+	first.gw.Stop()
+
+	bare := cfg
+	bare.Webhook = config.Webhook{}
+	first.advance(24 * time.Hour)
+	s := start(t, bare, first.clock, nil)
+	s.equal(s.settled(day).Webhook.State, api.Pending)
+	s.gw.Stop()
+	first.advance(time.Minute)
+	start(t, cfg, first.clock, nil).eventually(hook.count, 1)
+}

@@ -1,0 +1,76 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/rankgate/rankgate/board"
+)
+
+// Tail is a stretch of a partition's change log.
+type Tail struct {
+	Edits []Edit
+	// Position is where the stretch ends.
+	Position Position
+	// Behind is true if the log may go on past Position.
+	Behind bool
+}
+
+// Position is an entry of a change log.
+type Position struct{ id, name string }
+
+// Edit is a member entering or leaving a region.
+type Edit struct {
+	Member string
+	Region int
+	Added  bool
+}
+
+// ErrLogBroken means that a change log was trimmed or rewound past the reader's position.
+var ErrLogBroken = errors.New("the change log no longer holds the reader's position")
+
+// maxTail is MAX_TAIL of read.lua.
+const maxTail = 128
+
+// readLogEntry reads {id, {name, "", {added, region}, members, ...}}. Added
+// members are listed as ZADD took them, each after a score of "0".
+func (t *Tail) readLogEntry(b *board.Board, entry []any) {
+	fields := list(entry[1])
+	t.Position = Position{text(entry[0]), text(fields[0])}
+	for i := 2; i < len(fields); i += 2 {
+		head := text(fields[i])
+		edit := Edit{Added: head[0] == 1, Region: int(head[1])}
+		for rest := text(fields[i+1]); rest != ""; {
+			if edit.Added {
+				rest = rest[len("0\x00"):]
+			}
+			edit.Member, rest = b.CutMember(rest)
+			t.Edits = append(t.Edits, edit)
+		}
+	}
+}
+
+// A log lives for logLifetime after each Watch, which also trims it to logAge.
+const (
+	// WatchEvery is how often a follower calls Watch.
+	WatchEvery  = 10 * time.Second
+	logLifetime = 3 * WatchEvery
+	logAge      = 2 * WatchEvery
+)
+
+// Watch makes every partition log its changes to a dataset, and returns where each log stands.
+func (s *Store) Watch(ctx context.Context, d Dataset) ([]Position, error) {
+	name := s.commits.writer + strconv.FormatUint(s.commits.sequence.Add(1), 36)
+	replies, err := s.everyPartition(ctx, write, d.Board, func(tag string, keys partitionKeys) *command {
+		return watchScript.call(tag, []string{keys.state(), keys.log(d.Name)}, name, logLifetime.Milliseconds(), logAge.Milliseconds())
+	})
+	positions := make([]Position, len(replies))
+	for i, id := range replies {
+		if positions[i] = (Position{text(id), name}); id == nil {
+			return nil, ErrStale
+		}
+	}
+	return positions, err
+}

@@ -1,0 +1,56 @@
+package shard
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/rankgate/rankgate/board"
+)
+
+// Bans returns up to limit banned players whose ids follow after.
+func (s *Store) Bans(ctx context.Context, b *board.Board, after string, limit int) (players []string, err error) {
+	replies, err := s.everyPartition(ctx, read, b, func(tag string, keys partitionKeys) *command {
+		return plain(tag, "zrangebylex", keys.bans(), "("+after, "+", "limit", 0, limit)
+	})
+	for _, reply := range replies {
+		players = append(players, texts(reply)...)
+	}
+	slices.Sort(players)
+	return players[:min(limit, len(players))], err
+}
+
+// Idle is what a partition knows of its least active players.
+type Idle struct {
+	// Players were last seen by the cutoff.
+	Players []string
+	// Oldest is when the least active of the others was seen, or zero.
+	Oldest time.Time
+	// Unseen is true if some players have not written since activity began to be noted.
+	Unseen bool
+}
+
+// Idle finds up to a batch of players in a partition who were last seen by the cutoff.
+func (s *Store) Idle(ctx context.Context, d Dataset, index int, cutoff time.Time) (idle Idle, err error) {
+	p := partitionOf(d.Board, index)
+	keys := s.keys.partition(p)
+	// Records are counted first, so that a new player in between does not look unseen.
+	replies, err := s.do(ctx, read,
+		plain(p.tag, "hlen", keys.players(d.Name)),
+		plain(p.tag, "zcard", keys.seen(d.Name)),
+		plain(p.tag, "zrange", keys.seen(d.Name), 0, maxBatch/2, "withscores"))
+	if err != nil {
+		return idle, err
+	}
+	idle.Unseen = integer(replies[0]) > integer(replies[1])
+	for pair := range slices.Chunk(texts(replies[2]), 2) {
+		seen, _ := strconv.ParseFloat(pair[1], 64)
+		if int64(seen) > cutoff.UnixMilli() {
+			idle.Oldest = time.UnixMilli(int64(seen))
+			break
+		}
+		idle.Players = append(idle.Players, pair[0])
+	}
+	return idle, nil
+}
