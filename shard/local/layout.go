@@ -122,11 +122,26 @@ func (l layout) readdress(dir string) error {
 			}
 			return old
 		})
-		if err := renameio.WriteFile(filepath.Join(nodeDir(dir, i), peersFile), file, 0o600); err != nil {
+		if err := renameio.WriteFile(filepath.Join(nodeDir(dir, i), peersFile), alignShards(file), 0o600); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+var shardLine = regexp.MustCompile(`(?m)^(\S+) \S+shard-id=([0-9a-f]{40})\S* \S+ (\S+)`)
+
+// alignShards gives each replica its primary's shard id. Valkey 8.1, stopped
+// soon after a replica joins, can save another and then refuse its own file.
+func alignShards(file []byte) []byte {
+	lines, shards := shardLine.FindAllSubmatch(file, -1), map[string][]byte{}
+	for _, line := range lines {
+		shards[string(line[1])] = line[2]
+	}
+	for _, line := range lines {
+		copy(line[2], shards[string(line[3])])
+	}
+	return file
 }
 
 // claimPorts keeps those of the wanted ports that are free and replaces the

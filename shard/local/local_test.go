@@ -203,7 +203,8 @@ func TestCrashedPrimaryReturnsAsReplica(t *testing.T) {
 
 func TestKillRestartAndAddNode(t *testing.T) {
 	t.Parallel()
-	opts := Options{Dir: t.TempDir(), Primaries: 1, NoReplicas: true}
+	// Under everysec a busy disk puts off the AOF write, so a node with no replica may lose it to a kill.
+	opts := Options{Dir: t.TempDir(), Primaries: 1, NoReplicas: true, Args: []string{"--appendfsync", "always"}}
 	c := start(t, opts)
 	fill(t, connect(t, c.Addrs(), c.Password()))
 	n := c.Nodes()[0]

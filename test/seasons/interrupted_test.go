@@ -25,7 +25,7 @@ func openStore(t *testing.T, cfg config.Config, now func() time.Time) *shard.Sto
 // A restarted server hashes differently, so the old cursor would skip players.
 func TestScanSurvivesARestart(t *testing.T) {
 	t.Parallel()
-	cluster := must(local.Start(t.Context(), local.Options{Dir: t.TempDir(), Primaries: 1, NoReplicas: true}))
+	cluster := must(local.Start(t.Context(), local.Options{Dir: t.TempDir(), Primaries: 1, NoReplicas: true, Args: []string{"--appendfsync", "always"}}))
 	t.Cleanup(func() { _ = cluster.Stop() })
 	s := start(t, rig.ConfigFor(cluster), clockAt(noon), nil)
 	s.define("b", `{}`)
