@@ -45,6 +45,7 @@ start() {
 	await_healthy gateway-1
 	await_healthy gateway-2
 	echo "Gateways: $(url gateway-1) and $(url gateway-2). Their key is RANKGATE_ADMIN_KEY in $secrets."
+	echo "To use them: make build; export RANKGATE_URL=$(url gateway-1) RANKGATE_KEY=\$(sed -n 's/^RANKGATE_ADMIN_KEY=//p' $secrets); bin/rankgate board list"
 }
 
 for name in RANKGATE_ADMIN_KEY RANKGATE_REDIS_PASSWORD; do

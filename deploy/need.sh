@@ -26,6 +26,16 @@ package() {
 	esac
 }
 
+# The prometheus package would start a server, so take the one program that we need out of it.
+install_promtool() {
+	from=prometheus
+	! apt-cache show promtool 2>/dev/null | grep -q '^Package:' || from=promtool
+	work=$(mktemp -d)
+	(cd "$work" && apt-get download -qq $from 2>/dev/null && dpkg-deb -x ./*.deb .)
+	$sudo install "$work/usr/bin/promtool" /usr/local/bin/promtool
+	rm -rf "$work"
+}
+
 manager=apt-get
 [ "$(uname)" != Darwin ] || manager=brew
 
@@ -45,12 +55,18 @@ if ! have $manager || ! have "${sudo:-sh}"; then
 	exit 1
 fi
 
-echo "Missing:$missing. Installing with: ${sudo:+sudo }$manager install$packages"
+echo "Missing:$missing. Installing with ${sudo:+sudo }$manager."
 # shellcheck disable=SC2086 # $packages is a list.
 if [ $manager = brew ]; then
 	brew install $packages
 else
 	# One unreachable source fails the update, yet the others may have what we need.
 	$sudo apt-get update -qq || true
+	case "$packages " in
+	*" prometheus "*)
+		install_promtool
+		packages=$(echo "$packages" | sed 's/ prometheus//')
+		;;
+	esac
 	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 $packages
 fi

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
+	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/client"
 	"github.com/rankgate/rankgate/gateway/api"
 )
@@ -17,10 +20,15 @@ func banCommand() *cobra.Command {
 func banAdd(conn *connection) *cobra.Command {
 	cmd := &cobra.Command{Use: "add BOARD PLAYER", Short: "Hide a player and refuse their scores", Example: "  rankgate ban add arena mallory"}
 	return conn.command(cmd, func(cmd *cobra.Command, gateway *client.Client, args []string) error {
+		// A mistyped id must not look like a job done while the cheater goes on to be paid.
+		note := ""
+		if _, err := gateway.Player(cmd.Context(), args[0], args[1], client.View{}); errors.Is(err, fault.PlayerNotFound) {
+			note = " They were not listed in its current period; check the id."
+		}
 		if err := gateway.Ban(cmd.Context(), args[0], args[1]); err != nil {
 			return err
 		}
-		return conn.done(cmd, change{"banned", args[0], args[1]}, "Banned %q from %s.", args[1], args[0])
+		return conn.done(cmd, change{"banned", args[0], args[1]}, "Banned %q from %s.%s", args[1], args[0], note)
 	})
 }
 

@@ -75,7 +75,11 @@ func periodClose(conn *connection) *cobra.Command {
 		if period, err = gateway.ClosePeriod(cmd.Context(), args[0], period.ID); err != nil {
 			return err
 		}
-		return conn.print(cmd, period, func(out *screen) { out.period(period) })
+		return conn.print(cmd, period, func(out *screen) {
+			if out.period(period); period.State == api.Closing {
+				out.line("It settles when the board's grace has passed; 'rankgate period show %s %s' then lists the winners.", args[0], period.ID)
+			}
+		})
 	})
 }
 

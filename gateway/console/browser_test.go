@@ -59,7 +59,17 @@ func (b tab) another(url string) tab {
 	}()
 	b.t.Cleanup(func() { stop(); <-done })
 	b.ctx = ctx
-	b.do(chromedp.EmulateViewport(1360, 900), chromedp.Navigate(url))
+	b.do(chromedp.EmulateViewport(1360, 900))
+	// Chromium abandons a load when a container's network comes or goes on the same machine.
+	loading, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := chromedp.Do(loading, chromedp.Navigate(url))
+	for err != nil && strings.Contains(err.Error(), "ERR_NETWORK_CHANGED") {
+		err = chromedp.Do(loading, chromedp.Navigate(url))
+	}
+	if err != nil {
+		b.t.Fatal(err)
+	}
 	return b
 }
 
