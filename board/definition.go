@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/board/spec"
@@ -24,10 +25,11 @@ const (
 	maxGrace      = 366 * 24 * time.Hour
 )
 
+// Lengths are checked apart, since counted repeats take milliseconds to compile at every start.
 var (
-	boardName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}$`)
-	regionName   = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.: -]{0,63}$`)
-	calendarName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+	boardName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]*$`)
+	regionName   = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.: -]*$`)
+	calendarName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 	datedID      = regexp.MustCompile(`^\d{4}-(\d\d|W\d\d|\d\d-\d\d)$`)
 )
 
@@ -35,7 +37,7 @@ func invalid(format string, args ...any) error { return fault.New(fault.InvalidB
 
 // CheckName reports whether a board may have this name.
 func CheckName(name string) error {
-	if !boardName.MatchString(name) {
+	if len(name) > 128 || !boardName.MatchString(name) {
 		return invalid(`board name %.60q must be 1 to 128 letters, digits or "-_.:", starting with a letter or digit`, name)
 	}
 	return nil
@@ -139,7 +141,7 @@ func normalizeRegions(def *spec.Definition) error {
 	def.Regions = slices.Clone(def.Regions)
 	for i, given := range def.Regions {
 		region := strings.ToLower(given)
-		if !regionName.MatchString(region) || strings.HasSuffix(region, " ") {
+		if utf8.RuneCountInString(region) > 64 || !regionName.MatchString(region) || strings.HasSuffix(region, " ") {
 			return invalid(`regions: %.70q must be 1 to 64 letters, digits, inner spaces or "-_.:", starting with a letter or digit`, given)
 		}
 		if slices.Contains(def.Regions[:i], region) {
@@ -169,7 +171,7 @@ func normalizeCalendars(def *spec.Definition) error {
 		case c.Bare():
 		case c.Name == spec.All || hasDated && datedID.MatchString(c.Name):
 			return invalid("periods: the name %q is the id of another period; choose a different one", c.Name)
-		case !calendarName.MatchString(c.Name):
+		case len(c.Name) > 64 || !calendarName.MatchString(c.Name):
 			return invalid(`periods: name %.70q must be 1 to 64 letters, digits, "-" or "_", starting with a letter or digit`, c.Name)
 		case c.Manual && c.Cron != "" || window && (c.Manual || c.Cron != ""):
 			return invalid("periods: calendar %q takes only one of cron, manual, or start and end", c.Name)
