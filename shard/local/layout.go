@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	mathrand "math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
@@ -42,7 +41,7 @@ func nodeDir(dir string, i int) string { return filepath.Join(dir, "node-"+strco
 func address(port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
 
 // prepare makes the directory ready for its servers to start, on free ports.
-func prepare(opts Options) (layout, error) {
+func prepare(opts Options, held *claims) (layout, error) {
 	stored, err := loadLayout(opts.Dir)
 	if err != nil {
 		return layout{}, err
@@ -64,7 +63,7 @@ func prepare(opts Options) (layout, error) {
 			}
 		}
 	}
-	if stored.Nodes, err = claimPorts(stored.Nodes); err != nil {
+	if stored.Nodes, err = held.claim(stored.Nodes); err != nil {
 		return layout{}, err
 	}
 	if stored.Formed {
@@ -142,29 +141,4 @@ func alignShards(file []byte) []byte {
 		copy(line[2], shards[string(line[3])])
 	}
 	return file
-}
-
-// claimPorts keeps those of the wanted ports that are free and replaces the
-// rest. New ones lie below the range that outgoing connections use, so none is
-// taken from a node while it is down.
-func claimPorts(wanted []ports) ([]ports, error) {
-	const lowest, count, tries = 20000, 12000, 100
-	for i := range wanted {
-		for _, port := range []*int{&wanted[i].Client, &wanted[i].Bus} {
-			for try := 1; ; try++ {
-				if *port == 0 || try > 1 {
-					*port = lowest + mathrand.IntN(count)
-				}
-				listener, err := net.Listen("tcp4", address(*port))
-				if err == nil {
-					defer listener.Close() // Held until all are chosen, so that they differ.
-					break
-				}
-				if try == tries {
-					return nil, fmt.Errorf("finding a free port: %w", err)
-				}
-			}
-		}
-	}
-	return wanted, nil
 }

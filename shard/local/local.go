@@ -56,8 +56,9 @@ type Cluster struct {
 	// started is set once Start has succeeded. A crash before that fails the start.
 	started atomic.Bool
 
-	mu    sync.Mutex
-	nodes []*Node
+	mu     sync.Mutex
+	nodes  []*Node
+	claims claims
 }
 
 // portAttempts bounds the retries when another program takes a port between
@@ -96,7 +97,7 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if c.lock, err = lockDir(ctx, c.opts.Dir); err != nil {
 		return err
 	}
-	stored, err := prepare(c.opts)
+	stored, err := prepare(c.opts, &c.claims)
 	if err != nil {
 		return err
 	}
@@ -167,7 +168,7 @@ func (c *Cluster) AddNode(ctx context.Context) (*Node, error) {
 func (c *Cluster) join(ctx context.Context) (*Node, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	free, err := claimPorts(make([]ports, 1))
+	free, err := c.claims.claim(make([]ports, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -197,6 +198,9 @@ func (c *Cluster) shutDown() error {
 	}
 	err := group.Wait()
 	c.watchers.Wait()
+	c.mu.Lock()
+	c.claims.release()
+	c.mu.Unlock()
 	if c.guard != nil {
 		c.guard.release()
 	}

@@ -28,7 +28,8 @@ func (p project) run(program string, args ...string) string {
 	cmd.Dir = p.checkout
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return strings.HasPrefix(name, "MAKE") || strings.HasPrefix(name, "RANKGATE_") && !strings.HasSuffix(name, "_IMAGE") && name != "RANKGATE_CACHE_DIR"
+		// An outer make exports its own ARGS, which `make down` would take.
+		return name == "ARGS" || strings.HasPrefix(name, "MAKE") || strings.HasPrefix(name, "RANKGATE_") && !strings.HasSuffix(name, "_IMAGE") && name != "RANKGATE_CACHE_DIR"
 	}), "COMPOSE_PROJECT_NAME="+p.name, "RANKGATE_ENV_FILE="+p.secrets, "RANKGATE_PORT_1=0", "RANKGATE_PORT_2=0")
 	return dockercluster.Output(p.t, cmd)
 }
