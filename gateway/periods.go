@@ -44,7 +44,7 @@ func (g *Gateway) getPeriod(r *request) error {
 		}
 		record := records[0]
 		if record.Settlement == nil {
-			period, err := g.keeper.Period(r.context(), b, p)
+			period, err := g.keeper.Describe(r.context(), b, p, record)
 			if err != nil {
 				return err
 			}
@@ -57,7 +57,7 @@ func (g *Gateway) getPeriod(r *request) error {
 			defer room.shrink(0)
 			var period api.Period
 			if err == nil {
-				period, err = g.keeper.Period(ctx, b, p)
+				period, err = g.keeper.Describe(ctx, b, p, record)
 			}
 			if err == nil {
 				body, err = marshal(period, quoted)

@@ -25,28 +25,27 @@ func (k *Keeper) Close(ctx context.Context, b *board.Board, p *board.Period) (ap
 	err = k.store.Using(ctx, b.Name, func(b *board.Board) error {
 		closed, err := b.Period(p.ID, 0, k.now())
 		if err == nil {
-			period, err = k.Period(ctx, b, closed)
+			period, _, err = k.look(ctx, b, closed)
 		}
 		return err
 	})
 	return period, shard.Partly(err)
 }
 
-// Period describes a period, with its winners once it is settled.
-func (k *Keeper) Period(ctx context.Context, b *board.Board, p *board.Period) (api.Period, error) {
-	period, _, err := k.describe(ctx, b, p)
-	return period, err
-}
-
-// describe is Period that also returns the webhook's state as stored.
-func (k *Keeper) describe(ctx context.Context, b *board.Board, p *board.Period) (period api.Period, delivery string, err error) {
+// look reads a period's record and describes it. It also returns the webhook's state as stored.
+func (k *Keeper) look(ctx context.Context, b *board.Board, p *board.Period) (period api.Period, delivery string, err error) {
 	records, err := k.store.Records(ctx, b, p.ID)
 	if err != nil {
 		return period, "", err
 	}
-	record := records[0]
+	period, err = k.Describe(ctx, b, p, records[0])
+	return period, records[0].Delivery, err
+}
+
+// Describe returns a period as its record has it, with its winners once it is settled.
+func (k *Keeper) Describe(ctx context.Context, b *board.Board, p *board.Period, record shard.Record) (period api.Period, err error) {
 	if period, err = k.outline(ctx, b, p, record); err != nil || record.Settlement == nil {
-		return period, "", err
+		return period, err
 	}
 	winners, err := k.store.Winners(ctx, b, record.Settlement)
 	period.Winners = make([]api.Winner, len(winners))
@@ -62,7 +61,7 @@ func (k *Keeper) describe(ctx context.Context, b *board.Board, p *board.Period) 
 		}
 		period.Winners[i] = api.Winner{Entry: entry, Payout: w.Payout, Reward: board.Reward(record.Settlement.Tiers, w.Rank), Erased: f.Player == ""}
 	}
-	return period, record.Delivery, err
+	return period, err
 }
 
 // outline describes a period without its winners.

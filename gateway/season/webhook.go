@@ -90,7 +90,7 @@ func (k *Keeper) notify(ctx context.Context, b *board.Board, id string) (next ti
 	if k.webhook == nil {
 		return next, errors.New("a webhook is due but this gateway has no webhook.url; give every gateway the same settings")
 	}
-	period, stored, err := k.describe(ctx, b, b.PeriodByID(id))
+	period, stored, err := k.look(ctx, b, b.PeriodByID(id))
 	if err != nil || period.Webhook == nil || period.Webhook.State == api.Delivered {
 		return next, err
 	}
