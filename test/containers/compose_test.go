@@ -90,16 +90,15 @@ func TestComposeKeepsDataAcrossDownAndUp(t *testing.T) {
 	const addressFormat = "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}"
 	before := p.inspect("redis-1", addressFormat)
 	subnet := p.run("docker", "network", "inspect", "-f", "{{(index .IPAM.Config 0).Subnet}}", p.name+"_redis")
-	for try := 1; p.inspect("redis-1", addressFormat) == before; try++ {
-		if try > 3 {
-			t.Fatalf("redis-1 is still at %s", before)
-		}
-		p.run("make", "down")
-		// If this fails, another network has the subnet. That serves as well, unless it goes before we are up.
-		if exec.Command("docker", "network", "create", "--internal", "--subnet", subnet, p.name+"-squatter").Run() == nil {
-			t.Cleanup(func() { p.run("docker", "network", "rm", p.name+"-squatter") })
-		}
-		urls, _ = p.up()
+	p.run("make", "down")
+	// If this fails, somebody else's network has the subnet, which serves as well.
+	if exec.Command("docker", "network", "create", "--internal", "--subnet", subnet, p.name+"-squatter").Run() == nil {
+		t.Cleanup(func() { p.run("docker", "network", "rm", p.name+"-squatter") })
+	}
+
+	urls, _ = p.up()
+	if after := p.inspect("redis-1", addressFormat); after == before {
+		t.Fatalf("redis-1 is still at %s", after)
 	}
 	first, second = connect(t, urls[0], key), connect(t, urls[1], key)
 	wantRounds(t, first, 1)
