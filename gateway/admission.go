@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// transferTimeout is how long a client may take to send a request, or to take an answer.
-	transferTimeout = 30 * time.Second
 	// stallTimeout is how long a body that holds budget may pause.
 	stallTimeout = 5 * time.Second
 	maxLong      = 32

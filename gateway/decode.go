@@ -17,6 +17,7 @@ import (
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/board/spec"
 	"github.com/rankgate/rankgate/gateway/api"
+	"github.com/rankgate/rankgate/gateway/front"
 )
 
 var errNotAnObject = invalid("the body must be one JSON object")
@@ -112,7 +113,7 @@ func (r *request) readBody() error {
 				return r.g.overloaded("large bodies")
 			}
 			if r.body = append(make([]byte, 0, size+1), r.body...); deadline.IsZero() {
-				deadline = time.Now().Add(transferTimeout)
+				deadline = time.Now().Add(front.TransferTimeout)
 			}
 		}
 		if !deadline.IsZero() {

@@ -22,7 +22,9 @@ import (
 
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/config"
+	"github.com/rankgate/rankgate/gateway/api"
 	"github.com/rankgate/rankgate/gateway/cache"
+	"github.com/rankgate/rankgate/gateway/front"
 	"github.com/rankgate/rankgate/gateway/index"
 	"github.com/rankgate/rankgate/gateway/ranking"
 	"github.com/rankgate/rankgate/gateway/season"
@@ -142,24 +144,17 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	if addr, tcp := listener.Addr().(*net.TCPAddr); tcp && g.keys.open() && !addr.IP.IsLoopback() {
 		return errors.Join(fmt.Errorf("refusing to listen on %s without a key; set RANKGATE_ADMIN_KEY, or listen on 127.0.0.1", addr), listener.Close())
 	}
-	server := &http.Server{
-		Handler:           g.engine,
-		ConnContext:       withGuest,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       transferTimeout,
-		WriteTimeout:      transferTimeout + g.cfg.Limits.RequestTimeout,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    16 << 10,
-		ErrorLog:          slog.NewLogLogger(g.logger.Handler(), slog.LevelWarn),
+	server := &front.Server{
+		Handler: g.engine, Refuse: g.turnAway, MaxBody: api.MaxBody,
+		MaxConnections: g.cfg.Limits.MaxConnections, Drain: g.cfg.Limits.RequestTimeout + time.Second, Logger: g.logger,
 	}
 	// The keeper stops last, to hear of the final writes.
 	keeping, stopKeeping := context.WithCancel(context.WithoutCancel(ctx))
 	group, ctx := errgroup.WithContext(ctx)
+	defer context.AfterFunc(ctx, g.stop)()
 	group.Go(func() error {
-		if err := server.Serve(g.newDoor(listener)); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
+		defer stopKeeping()
+		return server.Serve(ctx, listener)
 	})
 	group.Go(func() error {
 		for !g.prepared.Load() && ctx.Err() == nil {
@@ -169,17 +164,6 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 			}
 		}
 		g.keeper.Run(keeping)
-		return nil
-	})
-	group.Go(func() error {
-		defer stopKeeping()
-		<-ctx.Done()
-		g.stop()
-		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), g.cfg.Limits.RequestTimeout+time.Second)
-		defer cancel()
-		if server.Shutdown(draining) != nil {
-			return server.Close()
-		}
 		return nil
 	})
 	return group.Wait()

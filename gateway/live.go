@@ -3,6 +3,8 @@ package gateway
 import (
 	"net/http"
 	"time"
+
+	"github.com/rankgate/rankgate/gateway/front"
 )
 
 const (
@@ -61,7 +63,7 @@ func (g *Gateway) live(r *request) error {
 
 // stream sends part of an answer, giving up on a client that stops reading.
 func (r *request) stream(parts ...[]byte) error {
-	r.allowWrite(time.Now().Add(transferTimeout))
+	r.allowWrite(time.Now().Add(front.TransferTimeout))
 	for _, part := range parts {
 		if _, err := r.c.Writer.Write(part); err != nil {
 			return err

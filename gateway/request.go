@@ -14,6 +14,7 @@ import (
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
+	"github.com/rankgate/rankgate/gateway/front"
 	"github.com/rankgate/rankgate/shard"
 )
 
@@ -60,7 +61,9 @@ func (r *request) admit(needs role, params []string, operational bool) (err erro
 		}
 	}
 	if r.pace != brief {
-		r.allowWrite(time.Time{})
+		ctx, cancel := front.Watch(r.c.Request)
+		detach := context.AfterFunc(g.stopping, cancel)
+		r.ctx, r.cancel = ctx, func() { detach(); cancel() }
 	} else if operational {
 		return nil
 	}
@@ -69,7 +72,7 @@ func (r *request) admit(needs role, params []string, operational bool) (err erro
 
 func (r *request) readPath() error {
 	for _, param := range r.c.Params {
-		// net/http has already refused a path that cannot be unescaped.
+		// The server has already refused a path that cannot be unescaped.
 		value, _ := url.PathUnescape(param.Value)
 		switch param.Key {
 		case "board":
@@ -158,17 +161,11 @@ func (r *request) flag(name string) bool { return r.choice(name, "false", "true"
 
 func (r *request) offset() int { return r.number("offset", 0, 0, math.MaxInt64/2) }
 
-// context is made on first use, so that an answer from the cache starts no timer.
+// context is made on first use for a brief request, so that an answer from the cache starts no timer.
 func (r *request) context() context.Context {
-	switch {
-	case r.ctx != nil:
-	case r.pace == brief:
-		// Not the caller's context: one who hangs up must not leave a batch half sent.
+	if r.ctx == nil {
+		// It outlasts a caller who hangs up, and must not leave a batch half sent.
 		r.ctx = r.g.deadlines.after(r.g.holdTime())
-	default:
-		ctx, cancel := context.WithCancel(r.c.Request.Context())
-		detach := context.AfterFunc(r.g.stopping, cancel)
-		r.ctx, r.cancel = ctx, func() { detach(); cancel() }
 	}
 	return r.ctx
 }

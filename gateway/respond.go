@@ -12,6 +12,7 @@ import (
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/board/spec"
 	"github.com/rankgate/rankgate/gateway/api"
+	"github.com/rankgate/rankgate/gateway/front"
 )
 
 var (
@@ -27,14 +28,11 @@ func (r *request) send(status int, body []byte) error {
 		return err
 	}
 	headers := r.c.Writer.Header()
-	if headers["Content-Type"] = jsonType; len(body) >= 2048 { // net/http counts shorter bodies itself
+	if headers["Content-Type"] = jsonType; len(body) >= 2048 { // the server counts shorter bodies itself
 		headers["Content-Length"] = []string{strconv.Itoa(len(body))}
 	}
-	if r.c.Writer.WriteHeader(status); len(body) > serverBuffer {
-		r.writeWhole(body)
-	} else {
-		_, _ = r.c.Writer.Write(body) // fails only when the client has left
-	}
+	r.c.Writer.WriteHeader(status)
+	_, _ = r.c.Writer.Write(body) // fails only when the client has left
 	return nil
 }
 
@@ -106,11 +104,34 @@ func (g *Gateway) fail(r *request, err error) {
 	for _, name := range []string{"Content-Encoding", "Content-Disposition", "ETag", api.TotalHeader, api.PeriodHeader} {
 		headers.Del(name)
 	}
+	advise(headers, status)
+	_ = r.send(status, append(body, '\n')) // too small to be refused
+}
+
+// advise adds the headers that tell a client what to do about a refusal.
+func advise(headers http.Header, status int) {
 	switch status {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		headers.Set("Retry-After", "1")
 	case http.StatusUnauthorized:
 		headers.Set("WWW-Authenticate", "Bearer")
 	}
-	_ = r.send(status, append(body, '\n')) // too small to be refused
+}
+
+// turnAway words the refusal of a request that reaches no route.
+func (g *Gateway) turnAway(w http.ResponseWriter, request *http.Request, status int) {
+	why := invalid("the request is not valid HTTP/1.1; in a path, write %% as %%25 and a space as %%20")
+	switch status {
+	case http.StatusServiceUnavailable:
+		why = g.overloaded("connections")
+	case http.StatusRequestHeaderFieldsTooLarge:
+		why = fault.New(fault.LimitExceeded, "the path and headers are over the limit of %d KiB", front.MaxHeader>>10)
+	case http.StatusRequestTimeout:
+		why = invalid("the request did not arrive whole in time")
+	}
+	_, body := g.failure(why, request.Method != http.MethodGet)
+	w.Header()["Content-Type"] = jsonType
+	advise(w.Header(), status)
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // to memory
 }
