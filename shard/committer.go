@@ -153,6 +153,10 @@ func (q *queue) answered(reply any) {
 	}
 	q.batch = nil
 	outcomes, applied := reply.(string)
+	if applied {
+		outcomes = outcomes[sequenceSize:]
+		q.store.opts.OnBatch(b.size)
+	}
 	for _, sh := range b.shares {
 		switch {
 		case applied:
@@ -164,9 +168,6 @@ func (q *queue) answered(reply any) {
 		default:
 			sh.settle("", q.store.giveUp(fault.OutcomeUnknown, errRerouted))
 		}
-	}
-	if applied {
-		q.store.opts.OnBatch(b.size)
 	}
 }
 

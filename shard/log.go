@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
-
-	"github.com/rankgate/rankgate/board"
 )
 
 // Tail is a stretch of a partition's change log.
@@ -34,20 +33,29 @@ var ErrLogBroken = errors.New("the change log no longer holds the reader's posit
 // maxTail is MAX_TAIL of read.lua.
 const maxTail = 128
 
-// readLogEntry reads {id, {name, "", {added, region}, members, ...}}. Added
-// members are listed as ZADD took them, each after a score of "0".
-func (t *Tail) readLogEntry(b *board.Board, entry []any) {
+// readLogEntry reads {id, {name, edits}}. Edits are joined by NUL, in threes: a record
+// before, the record after, both without metadata, and its player.
+func (t *Tail) readLogEntry(entry []any) {
 	fields := list(entry[1])
 	t.Position = Position{text(entry[0]), text(fields[0])}
-	for i := 2; i < len(fields); i += 2 {
-		head := text(fields[i])
-		edit := Edit{Added: head[0] == 1, Region: int(head[1])}
-		for rest := text(fields[i+1]); rest != ""; {
-			if edit.Added {
-				rest = rest[len("0\x00"):]
+	rest := text(fields[1])
+	// It holds all the members, to spare an allocation for each.
+	var members strings.Builder
+	members.Grow(len(rest) * 3 / 2)
+	for rest != "" {
+		var records [2]string
+		for i := range records {
+			size := 2 + int(rest[1]%hidden)
+			records[i], rest = rest[:size], rest[size+1:]
+		}
+		var player string
+		player, rest, _ = strings.Cut(rest, "\x00")
+		for i, record := range records {
+			if start := members.Len(); record[1] < hidden {
+				members.WriteString(record[2:])
+				members.WriteString(player)
+				t.Edits = append(t.Edits, Edit{members.String()[start:], int(record[0]), i == 1})
 			}
-			edit.Member, rest = b.CutMember(rest)
-			t.Edits = append(t.Edits, edit)
 		}
 	}
 }

@@ -138,7 +138,7 @@ func (a *Answer) read(b *board.Board, q *Query, parts []any) error {
 	}
 	a.Position, a.Behind = q.Follow, len(list(parts[4])) == maxTail
 	for _, entry := range list(parts[4]) {
-		a.readLogEntry(b, list(entry))
+		a.readLogEntry(list(entry))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package doctor_test
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"math/rand/v2"
 	"strconv"
@@ -40,6 +41,11 @@ func (p *patient) keys(name, player string) (own, other string) {
 	return start(b.Partition(player)), start((b.Partition(player) + 1) % len(b.Tags))
 }
 
+// zadd lists a member as a gateway would.
+func zadd(key, member string) []any {
+	return []any{"zadd", key, binary.BigEndian.Uint64([]byte(member)) >> 16, member}
+}
+
 func TestVerifyNamesEachKindOfDamage(t *testing.T) {
 	type stored struct{ own, other, record, member string }
 	for _, c := range []struct {
@@ -49,22 +55,22 @@ func TestVerifyNamesEachKindOfDamage(t *testing.T) {
 		{"lost member", `missing from their region's ranking: "p7"`, func(s stored) [][]any { return [][]any{{"zrem", s.own + "all:r0", s.member}} }},
 		{"evicted ranking", "missing from their region's ranking", func(s stored) [][]any { return [][]any{{"del", s.own + "all:r0"}} }},
 		{"lost record", `no record describes: "p7"`, func(s stored) [][]any { return [][]any{{"hdel", s.own + "all:players", "p7"}} }},
-		{"two regions", `no record describes: "p7"`, func(s stored) [][]any { return [][]any{{"zadd", s.own + "all:r1", 0, s.member}} }},
+		{"two regions", `no record describes: "p7"`, func(s stored) [][]any { return [][]any{zadd(s.own+"all:r1", s.member)} }},
 		{"old score kept", `no record describes: "p7"`, func(s stored) [][]any {
-			return [][]any{{"zadd", s.own + "all:r0", 0, "\x81\x63" + s.member[2:]}}
+			return [][]any{zadd(s.own+"all:r0", "\x81\x63"+s.member[2:])}
 		}},
 		{"foreign member", "malformed", func(s stored) [][]any { return [][]any{{"zadd", s.own + "all:r0", 0, "ada"}} }},
 		{"foreign score", `malformed: "p7"`, func(s stored) [][]any { return [][]any{{"zadd", s.own + "all:r0", 5, s.member}} }},
 		{"foreign record", `malformed: "p7"`, func(s stored) [][]any { return [][]any{{"hset", s.own + "all:players", "p7", "1"}} }},
 		{"wrong partition", `wrong partition: "p7"`, func(s stored) [][]any {
-			return [][]any{{"hset", s.other + "all:players", "p7", s.record}, {"zadd", s.other + "all:r0", 0, s.member}}
+			return [][]any{{"hset", s.other + "all:players", "p7", s.record}, zadd(s.other+"all:r0", s.member)}
 		}},
 		{"banned yet listed", `Banned players are listed: "p7"`, func(s stored) [][]any { return [][]any{{"zadd", s.own + "bans", 0, "p7"}} }},
 		{"hidden yet not banned", `hidden but not banned: "p7"`, func(s stored) [][]any {
 			return [][]any{{"zrem", s.own + "all:r0", s.member}, {"hset", s.own + "all:players", "p7", string([]byte{0, s.record[1] + 128}) + s.record[2:]}}
 		}},
 		{"earlier period", "period 2020-01-01", func(s stored) [][]any {
-			return [][]any{{"sadd", s.own + "datasets", "2020-01-01"}, {"zadd", s.own + "2020-01-01:r0", 0, s.member}}
+			return [][]any{{"sadd", s.own + "datasets", "2020-01-01"}, zadd(s.own+"2020-01-01:r0", s.member)}
 		}},
 		{"forgotten period", "missing from their partition's list", func(s stored) [][]any { return [][]any{{"del", s.own + "datasets"}} }},
 		{"wrong type", "WRONGTYPE", func(s stored) [][]any { return [][]any{{"set", s.own + "all:r1", "x"}} }},

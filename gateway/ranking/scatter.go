@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// maxLookups bounds the counts in one script, at about 4 µs each.
-	maxLookups = 1024
+	// maxLookups bounds the counts in one script, at about 5 µs each, or 40 within a great tie.
+	maxLookups = 512
 	// firstFetch is how many members a window may ask for in all before it economises.
 	firstFetch = 4096
 	// seekSlack is how far off a seek may land: reading that many beats another round.

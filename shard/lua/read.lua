@@ -8,7 +8,7 @@
 
 local AFTER, BEFORE = 1, 2 -- 3 is one member by its index
 local TOP, MAX_TAIL = '\255', 128
-local call = redis.call
+local call, byte = redis.call, string.byte
 
 local state = call('HMGET', KEYS[1], 'version', 'metadata')
 if not state[1] or tonumber(state[1]) > tonumber(ARGV[1]) then return 1 end
@@ -16,17 +16,42 @@ if not state[1] or tonumber(state[1]) > tonumber(ARGV[1]) then return 1 end
 local lastPlayer = 6 + ARGV[4]
 local records = lastPlayer > 6 and call('HMGET', KEYS[2], unpack(ARGV, 7, lastPlayer))
 
+-- Compares a member with a bound that has the same ZSET score. Lua's < on strings follows the locale.
+local function reaches(member, bound)
+  for i = 7, #bound do
+    local own, other = byte(member, i), byte(bound, i)
+    if own ~= other then return own and own > other end
+  end
+  return true
+end
+
+-- Counts the members at or above a bound. A member's ZSET score is its first six bytes, and Redis leaves
+-- ZLEXCOUNT unspecified where scores differ, so those that share the bound's are told apart by bisection.
+local bounds = {}
+local function ahead(key, bound)
+  if bound == '' then return call('ZCARD', key) elseif bound == TOP then return 0 end
+  local known = bounds[bound]
+  if not known then
+    local rough = string.format('%.0f', (struct.unpack('>I6', bound .. '\0\0\0\0\0')))
+    known = { rough, '(' .. rough }
+    bounds[bound] = known
+  end
+  if known[key] then return known[key] end
+  local low = call('ZCOUNT', key, known[2], '+inf')
+  local high = low + call('ZCOUNT', key, known[1], known[1])
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if reaches(call('ZREVRANGE', key, middle, middle)[1], bound) then low = middle + 1 else high = middle end
+  end
+  known[key] = low
+  return low
+end
+
 local counts, counted = {}, 0
 for i = lastPlayer + 1, lastPlayer + ARGV[5] do
-  local bound = ARGV[i]
-  local from = '[' .. bound
   for k = 4, #KEYS do
     counted = counted + 1
-    if bound == '' then
-      counts[counted] = call('ZCARD', KEYS[k])
-    else
-      counts[counted] = bound == TOP and 0 or call('ZLEXCOUNT', KEYS[k], from, '+')
-    end
+    counts[counted] = ahead(KEYS[k], ARGV[i])
   end
 end
 
@@ -35,12 +60,12 @@ while at <= #ARGV[6] do
   local kind, ranking, n, bound, members
   kind, ranking, n, bound, at = struct.unpack('>BBI4Hc0', ARGV[6], at)
   local key = KEYS[4 + ranking]
-  if kind == AFTER and bound == TOP then
-    members = call('ZREVRANGE', key, 0, n - 1)
-  elseif kind == AFTER then
-    members = call('ZREVRANGEBYLEX', key, '(' .. bound, '-', 'LIMIT', 0, n)
+  if kind == AFTER then
+    local from = ahead(key, bound)
+    members = call('ZREVRANGE', key, from, from + n - 1)
   elseif kind == BEFORE then
-    members = call('ZRANGEBYLEX', key, '[' .. bound, '+', 'LIMIT', 0, n)
+    local from = ahead(key, bound)
+    members = from > 0 and call('ZRANGE', key, -from, math.min(n - from - 1, -1)) or {}
   else
     members = call('ZREVRANGE', key, n, n)
   end

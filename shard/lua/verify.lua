@@ -54,7 +54,7 @@ local function checkMember(member, score)
   local size = keySize(member)
   if not size then return flag(MALFORMED, '') end
   local player = sub(member, size + 1)
-  if score ~= '0' then return flag(MALFORMED, player) end
+  if tonumber(score) ~= struct.unpack('>I6', member) then return flag(MALFORMED, player) end
   local record = call('HGET', PLAYERS, player) or ''
   if sub(record, 1, 2 + size) ~= string.char(walked, size) .. sub(member, 1, size) then flag(ORPHANED, player) end
 end

@@ -1,0 +1,91 @@
+package shard
+
+import (
+	"encoding/binary"
+
+	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/fault"
+)
+
+// The first byte of a change's outcome.
+const (
+	outcomeApplied = iota
+	outcomeBanned
+	outcomeOverflow
+	outcomeDuplicate
+	outcomeIDConflict
+)
+
+var refusals = [...]error{
+	outcomeBanned:     fault.New(fault.PlayerBanned, "player: is banned from this board"),
+	outcomeOverflow:   fault.New(fault.ScoreOverflow, "score: adding it would overflow the 64-bit total; nothing was applied"),
+	outcomeIDConflict: fault.New(fault.IDConflict, "id: this player already used it for a different score; give each score an id of its own"),
+}
+
+// cutOutcome takes one change's outcome off a reply: its kind, the time of a
+// duplicate's first write, and the results.
+func cutOutcome(reply string, datasets int) (kind byte, at, results, rest string) {
+	kind, rest = reply[0], reply[1:]
+	if refusals[kind] != nil {
+		return kind, "", "", rest
+	}
+	if kind == outcomeDuplicate {
+		at, rest = rest[:8], rest[8:]
+	}
+	size := 0
+	for range datasets {
+		size += resultSize(rest[size:])
+	}
+	return kind, at, rest[:size], rest[size:]
+}
+
+// The flags of a result.
+const (
+	resultChanged = 1
+	// resultEcho stands for the metadata that the change itself carried.
+	resultEcho = 2
+)
+
+// A result is a byte of flags, then the record after its length.
+func resultSize(results string) int { return 3 + int(results[1])<<8 + int(results[2]) }
+
+func outcomesSize(reply string, changes []*Change) int {
+	rest := reply
+	for _, change := range changes {
+		_, _, _, rest = cutOutcome(rest, len(change.Datasets))
+	}
+	return len(reply) - len(rest)
+}
+
+func readOutcomes(reply string, changes []*Change) {
+	all := make([]Result, 0, len(changes))
+	for _, change := range changes {
+		kind, at, results, rest := cutOutcome(reply, len(change.Datasets))
+		reply, change.Err, change.Duplicate = rest, refusals[kind], kind == outcomeDuplicate
+		if change.Duplicate {
+			change.At = int64(binary.BigEndian.Uint64([]byte(at)))
+		}
+		from := len(all)
+		for results != "" {
+			size := resultSize(results)
+			result := Result{readRecord(results[3:size], change.Player), results[0]&resultChanged != 0}
+			if results[0]&resultEcho != 0 {
+				result.Metadata = change.Metadata
+			}
+			all, results = append(all, result), results[size:]
+		}
+		change.Results = all[from:]
+	}
+}
+
+// hidden is added to the key size in the record of a banned player.
+const hidden = 128
+
+// readRecord turns a value of the players HASH into an entry, empty if the player is not listed.
+func readRecord(record, player string) board.Entry {
+	if record == "" || record[1] >= hidden {
+		return board.Entry{}
+	}
+	end := 2 + int(record[1])
+	return board.Entry{Member: record[2:end] + player, Region: int(record[0]), Metadata: record[end:]}
+}
