@@ -2,6 +2,7 @@ package index
 
 import (
 	"bytes"
+	"runtime"
 	"slices"
 	"unsafe"
 
@@ -25,6 +26,12 @@ func (l *leaf) bytes() int64 { return int64(unsafe.Sizeof(*l)) + int64(cap(l.dat
 
 // ahead counts the members at or above a bound.
 func (l *leaf) ahead(bound string) int {
+	// Asking for every cache line at once costs less than the search's misses, one after another.
+	var touched byte
+	for i := 0; i < len(l.data); i += 64 {
+		touched |= l.data[i]
+	}
+	runtime.KeepAlive(touched)
 	low, high := 0, l.n
 	for low < high {
 		if middle := (low + high) / 2; string(l.member(middle)) >= bound {
