@@ -39,6 +39,7 @@ func (l *loader) check(cfg *Config) {
 	l.require(cfg.Index.MaxBytes >= 1<<10, "index.max_bytes", "is under 1KiB; give a unit, as in 1GiB, or set index.enabled to false")
 	l.require(cfg.Limits.MaxRequests > 0, "limits.max_requests", "must be at least 1")
 	l.require(cfg.Limits.MaxConnections > 0, "limits.max_connections", "must be at least 1")
+	checkChoice(l, "data_fsync", &cfg.DataFsync, "always", "everysec")
 	checkChoice(l, "log.level", &cfg.Log.Level, "debug", "info", "warn", "error")
 	checkChoice(l, "log.format", &cfg.Log.Format, "text", "json")
 }

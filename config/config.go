@@ -13,7 +13,9 @@ import (
 type Config struct {
 	Listen  string `json:"listen"`
 	DataDir string `json:"data_dir"`
-	Redis   Redis  `json:"redis"`
+	// DataFsync is the local cluster's appendfsync.
+	DataFsync string `json:"data_fsync"`
+	Redis     Redis  `json:"redis"`
 	// Keys includes the one from RANKGATE_ADMIN_KEY. With none, the gateway is open.
 	Keys        []Key                      `json:"keys"`
 	CORSOrigins []string                   `json:"cors_origins"`
@@ -113,6 +115,7 @@ func Default() Config {
 	return Config{
 		Listen:            "127.0.0.1:8080",
 		DataDir:           "rankgate-data",
+		DataFsync:         "always",
 		Redis:             Redis{Prefix: "rg"},
 		Cache:             Cache{TTL: time.Second, MaxStale: 30 * time.Second, MaxBytes: 64 << 20},
 		Index:             Index{Enabled: true, MaxBytes: 1 << 30},

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"github.com/rankgate/rankgate/config"
@@ -91,13 +92,17 @@ func serve(ctx context.Context, cfg config.Config, logger *slog.Logger) (err err
 	}
 	if cfg.Redis.Address == "" {
 		logger.Info("starting a local Redis Cluster", "dir", cfg.DataDir)
-		cluster, failed := local.Start(ctx, local.Options{Dir: cfg.DataDir, Logger: logger})
+		// A replica on the same machine shares its primary's power cut, so only the disk keeps a write.
+		cluster, failed := local.Start(ctx, local.Options{Dir: cfg.DataDir, Logger: logger, Args: []string{"--appendfsync", cfg.DataFsync}})
 		if failed != nil {
 			return failed
 		}
 		defer func() { err = errors.Join(err, cluster.Stop()) }()
 		cfg.Redis = config.Redis{Address: strings.Join(cluster.Addrs(), ","), Password: cluster.Password(), Prefix: cfg.Redis.Prefix}
 	}
+	// It fails where there are no cgroups, and then returns the limit that was in force.
+	limit, _ := memlimit.Set()
+	cfg.Index.MaxBytes = min(cfg.Index.MaxBytes, limit/2)
 	g, err := gateway.New(ctx, cfg, gateway.Options{Logger: logger})
 	if err != nil {
 		return err
