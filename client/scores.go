@@ -158,9 +158,9 @@ func failedAs(result api.Result, code fault.Code) bool {
 
 // SubmitEncoded is for bulk loaders with an encoder of their own. It sends the
 // JSON of an api.Batch and returns the JSON of its api.BatchResult. It adds no
-// ids, yet repeats the request: the batch must be safe to apply twice.
+// ids, and so does not repeat a request that may have been applied.
 func (c *Client) SubmitEncoded(ctx context.Context, board string, batch []byte) (answer []byte, err error) {
-	r := request{method: http.MethodPost, path: []string{"v1", "boards", board, "scores", "batch"}, body: batch, effect: repeatable}
+	r := request{method: http.MethodPost, path: []string{"v1", "boards", board, "scores", "batch"}, body: batch, effect: once}
 	err = c.do(ctx, r, func(response *http.Response) (err error) {
 		answer, err = readAll(response)
 		return err

@@ -159,16 +159,15 @@ func (b *batch) conflicts(other *batch) bool {
 func (r *run) deliver(ctx context.Context, b *batch) {
 	defer close(b.done)
 	for try := 1; ; try++ {
-		if b.results, b.err = r.post(ctx, b); b.err != nil {
-			return
-		}
-		passing := slices.IndexFunc(b.results, func(result itemResult) bool {
+		// Every row is dated or has an id, so a batch is safe to apply twice.
+		b.results, b.err = r.post(ctx, b)
+		again := errors.Is(b.err, fault.OutcomeUnknown)
+		if passing := slices.IndexFunc(b.results, func(result itemResult) bool {
 			return result.Error != nil && (result.Error.Code.Status() >= 500 || result.Error.Code == fault.RateLimited)
-		})
-		if passing < 0 {
-			return
+		}); passing >= 0 {
+			b.err, again = b.results[passing].Error, true
 		}
-		if b.err = b.results[passing].Error; try == batchTries {
+		if !again || try == batchTries {
 			return
 		}
 		select {
