@@ -185,10 +185,10 @@ func (r *request) using(use func(*board.Board) error) error {
 
 // usingLatest is using for an answer that no partition would check.
 func (r *request) usingLatest(use func(*board.Board) error) error {
-	if _, err := r.g.store.Load(r.context(), r.board); err != nil && r.invalid == nil {
-		return err
+	if r.invalid != nil {
+		return r.invalid
 	}
-	return r.using(use)
+	return r.g.store.UsingLatest(r.context(), r.board, use)
 }
 
 // scope is the entries that a read concerns.

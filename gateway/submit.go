@@ -21,10 +21,13 @@ type arrivals struct {
 
 // take returns the first of n consecutive microseconds.
 func (a *arrivals) take(b *board.Board, clock time.Time, n int) time.Time {
-	counter, now := &a.onTime, b.Now(clock)
-	if now.After(clock) {
-		counter = &a.ahead
+	if now := b.Now(clock); now.After(clock) {
+		return advance(&a.ahead, now, n)
 	}
+	return advance(&a.onTime, clock, n)
+}
+
+func advance(counter *atomic.Int64, now time.Time, n int) time.Time {
 	for {
 		last := counter.Load()
 		if first := max(last+1, now.UnixMicro()); counter.CompareAndSwap(last, first+int64(n)-1) {
@@ -78,13 +81,10 @@ func (g *Gateway) submit(r *request, items []item, ranked bool) error {
 		}
 		g.keeper.Wrote(b)
 		pending = slices.DeleteFunc(pending, func(it *item) bool {
-			if it.err == nil && errors.Is(it.change.Err, shard.ErrStale) {
-				return false
-			}
 			if it.err == nil {
 				it.err = g.conclude(ctx, it)
 			}
-			return true
+			return !errors.Is(it.err, shard.ErrStale)
 		})
 		if len(pending) > 0 {
 			return shard.ErrStale
@@ -172,10 +172,15 @@ func (g *Gateway) conclude(ctx context.Context, it *item) error {
 		}
 		// A repeat answers for the periods of the first write, which may since have turned or closed.
 		if first := o.period.Calendar.At(change.Time()); first.ID != o.period.ID || !o.open {
-			entries, _ := g.scatter.Entries(ctx, shard.DatasetOf(b, first.ID), []string{change.Player})
-			if *o = (outcome{period: first}); len(entries) > 0 {
-				o.Entry = entries[0]
+			entries, err := g.scatter.Entries(ctx, shard.DatasetOf(b, first.ID), []string{change.Player})
+			if errors.Is(err, shard.ErrStale) {
+				return err
+			} else if err != nil {
+				// Not not_applied, which would invite the score again under a new id.
+				return fault.New(fault.OutcomeUnknown, "this id was applied before, but its entry cannot be read now, so repeat it: %v", err)
 			}
+			*o = outcome{period: first}
+			o.Entry = entries[0]
 		}
 	}
 	return nil

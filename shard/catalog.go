@@ -139,6 +139,14 @@ func (s *Store) Using(ctx context.Context, name string, use func(*board.Board) e
 	return err
 }
 
+// UsingLatest is Using for work that no partition would check, and so begins with the board as it is now.
+func (s *Store) UsingLatest(ctx context.Context, name string, use func(*board.Board) error) error {
+	if _, err := s.Load(ctx, name); err != nil {
+		return err
+	}
+	return s.Using(ctx, name, use)
+}
+
 // Boards returns up to limit boards whose names follow after.
 func (s *Store) Boards(ctx context.Context, after string, limit int) (boards []*board.Board, next string, err error) {
 	reply, err := s.one(ctx, read, plain(metaTag, "zrangebylex", s.keys.names(), "("+after, "+", "limit", 0, limit+1))
@@ -167,7 +175,7 @@ func (s *Store) Boards(ctx context.Context, after string, limit int) (boards []*
 
 // define swaps a board's definition, where "" is none, and makes jobs due.
 func (s *Store) define(ctx context.Context, name, old, raw string, jobs ...Job) (swapped bool, err error) {
-	args := []any{name, old, raw, Format, s.opts.Now().UnixMilli()}
+	args := []any{name, old, raw, Format, s.Now().UnixMilli()}
 	for _, job := range jobs {
 		args = append(args, job.member())
 	}
@@ -182,7 +190,7 @@ func (s *Store) Put(ctx context.Context, name string, def spec.Definition) (b *b
 		return nil, false, err
 	}
 	for b == nil && err == nil {
-		b, err = s.Revise(ctx, name, func(old *board.Board) (*board.Board, error) { return old.Update(def, s.opts.Now()) })
+		b, err = s.Revise(ctx, name, func(old *board.Board) (*board.Board, error) { return old.Update(def, s.Now()) })
 		if created = errors.Is(err, fault.BoardNotFound); created {
 			b, err = s.create(ctx, name, def)
 		}
@@ -203,7 +211,7 @@ func (s *Store) create(ctx context.Context, name string, def spec.Definition) (*
 		return nil, s.giveUp(fault.NotApplied, errNoPrimary)
 	}
 	def.Partitions = cmp.Or(def.Partitions, min(len(t.primaries), board.MaxPartitions))
-	b, err := board.New(name, def, s.opts.Now())
+	b, err := board.New(name, def, s.Now())
 	if err != nil {
 		return nil, err
 	}

@@ -66,15 +66,19 @@ func (s *Store) Commit(ctx context.Context, b *board.Board, changes []*Change) {
 	ctx, cancel := s.hold(ctx)
 	defer cancel()
 	shares := divide(b, changes)
+	weight := 0
+	for _, each := range shares {
+		weight += each.weight
+	}
 	// The larger a commit, the sooner it is refused, so a flood of batches leaves room for single writes.
-	room := int64(maxQueued - min(20*len(changes), maxQueued/4))
-	if queued := s.commits.queued.Add(int64(len(changes))); queued > room {
+	room := int64(maxQueued - min(20*weight, maxQueued/4))
+	if queued := s.commits.queued.Add(int64(weight)); queued > room {
 		for _, each := range shares {
 			each.fail(ErrQueueFull)
 		}
 		shares = nil
 	}
-	defer s.commits.queued.Add(-int64(len(changes)))
+	defer s.commits.queued.Add(-int64(weight))
 	for _, each := range shares {
 		s.enqueue(each)
 	}

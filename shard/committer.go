@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// maxBatch, a weight, keeps one script near a few milliseconds of Redis time.
+	// Both are weights. maxBatch keeps one script near a few milliseconds of Redis time,
+	// and maxQueued the wait near a second, with room for the heaviest request.
 	maxBatch  = 400
 	maxQueued = 100_000
 )

@@ -90,7 +90,7 @@ func (s *Store) Schedule(ctx context.Context, job Job, due time.Time) error {
 
 // DueJobs returns up to limit jobs that are due, the longest waiting first.
 func (s *Store) DueJobs(ctx context.Context, limit int) (jobs []Job, err error) {
-	reply, err := s.one(ctx, read, plain(metaTag, "zrangebyscore", s.keys.jobs(), "-inf", millis(s.opts.Now()), "withscores", "limit", 0, limit))
+	reply, err := s.one(ctx, read, plain(metaTag, "zrangebyscore", s.keys.jobs(), "-inf", millis(s.Now()), "withscores", "limit", 0, limit))
 	for pair := range slices.Chunk(texts(reply), 2) {
 		parts := strings.SplitN(pair[0], " ", 4)
 		due, _ := strconv.ParseFloat(pair[1], 64)
@@ -103,7 +103,7 @@ func (s *Store) DueJobs(ctx context.Context, limit int) (jobs []Job, err error) 
 func (s *Store) Claim(ctx context.Context, job *Job, lease time.Duration) (bool, error) {
 	due := job.lease
 	// The fraction tells our lease from one that ends in the same millisecond.
-	job.lease = millis(s.opts.Now().Add(lease)) + "." + strconv.Itoa(100+rand.IntN(900))
+	job.lease = millis(s.Now().Add(lease)) + "." + strconv.Itoa(100+rand.IntN(900))
 	return s.moveJob(ctx, *job, due, job.lease)
 }
 

@@ -42,10 +42,18 @@ func (k keyspace) winners(generation, list string) string {
 	return k.winnerLists(generation) + ":" + list
 }
 
-// id is hashed, so the key is short and holds no user's text.
+// hashed stands for a user's text where that must not be kept.
+func hashed(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.RawURLEncoding.EncodeToString(sum[:15])
+}
+
+func (k keyspace) erasure(player string) string {
+	return k.tagged(metaTag) + "erased:" + hashed(player)
+}
+
 func (k keyspace) id(tag, generation, player, id string) string {
-	sum := sha256.Sum256([]byte(generation + "\x00" + player + "\x00" + id))
-	return k.tagged(tag) + "id:" + base64.RawURLEncoding.EncodeToString(sum[:15])
+	return k.tagged(tag) + "id:" + hashed(generation+"\x00"+player+"\x00"+id)
 }
 
 // partition is one share of one generation of a board.

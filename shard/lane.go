@@ -119,9 +119,6 @@ type sent struct {
 	marker *redis.Cmd
 }
 
-// markerScript is a script only because a full Redis would refuse a plain SET.
-const markerScript = frees + "return redis.call('SET', KEYS[1], '', 'PX', 1000)"
-
 func (l *lane) round(tasks []task) {
 	ctx, pipe := context.Background(), l.link.client.Pipeline()
 	round := make([]sent, 0, len(tasks))
@@ -143,7 +140,7 @@ func (l *lane) round(tasks []task) {
 		round = append(round, sent{task: t, command: c, reply: pipe.Do(ctx, c.args...)})
 		if copies > 0 && !c.writes {
 			// From Redis 7.2, WAIT covers only what this connection has itself written.
-			round[len(round)-1].marker = pipe.Do(ctx, "eval", markerScript, 1, l.store.keys.marker(c.tag))
+			round[len(round)-1].marker = pipe.Do(ctx, "eval", noteScript.source, 1, l.store.keys.marker(c.tag), "", 1000)
 		}
 	}
 	if len(round) == 0 {

@@ -2,8 +2,6 @@ package shard
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -79,7 +77,7 @@ func (s *Store) LastSettled(ctx context.Context, b *board.Board, calendar string
 // job unless delivery is empty. It reports false, and writes nothing, if the
 // period is already settled or a moderator may have changed its winners since revision.
 func (s *Store) Settle(ctx context.Context, b *board.Board, p *board.Period, revision string, total int, winners []Winner, delivery string) (bool, error) {
-	settlement := Settlement{SettledAt: s.opts.Now().UTC().Truncate(time.Microsecond), Total: total, Winners: len(winners), List: nonce()}
+	settlement := Settlement{SettledAt: s.Now().UTC().Truncate(time.Microsecond), Total: total, Winners: len(winners), List: nonce()}
 	if rewards := b.Definition.Rewards; rewards != nil {
 		settlement.Tiers = rewards.Tiers
 	}
@@ -101,13 +99,12 @@ func (s *Store) Settle(ctx context.Context, b *board.Board, p *board.Period, rev
 		return false, err
 	}
 	return s.ledger(ctx, b, settlement.List, "settle", revision, p.ID, record, p.Calendar.Name,
-		settlement.List, 2*len(winners), delivery, NewJob(Notify, b, p.ID).member(), millis(s.opts.Now()))
+		settlement.List, 2*len(winners), delivery, NewJob(Notify, b, p.ID).member(), millis(s.Now()))
 }
 
 // playerField is hashed, because the note of an erasure outlives the erasure.
 func playerField(b *board.Board, player string) string {
-	sum := sha256.Sum256([]byte(b.Generation + player))
-	return "player:" + base64.RawURLEncoding.EncodeToString(sum[:15])
+	return "player:" + hashed(b.Generation+player)
 }
 
 // Records returns the ledger's part for each period. Prizes are paid on it, so
@@ -173,7 +170,7 @@ func (s *Store) SetDelivery(ctx context.Context, b *board.Board, period, old, de
 	if send {
 		job = NewJob(Notify, b, period).member()
 	}
-	return s.ledger(ctx, b, "", "deliver", period, old, delivery, job, millis(s.opts.Now()))
+	return s.ledger(ctx, b, "", "deliver", period, old, delivery, job, millis(s.Now()))
 }
 
 // BlankWinner takes a player's id and metadata out of every settlement of a board.

@@ -130,7 +130,7 @@ func (s *Store) pack(bt *batch) *command {
 	header = appendShort(appendShort(header, string(regions)), string(slots.lasts))
 	now := ""
 	if b.Definition.InactiveAfter != 0 {
-		now = strconv.FormatInt(s.opts.Now().UnixMilli(), 10)
+		now = strconv.FormatInt(s.Now().UnixMilli(), 10)
 	}
 	args := append(make([]any, 0, 6+len(slots.players)+len(bt.datasets)), header, changes,
 		s.commits.writer+strconv.FormatUint(bt.sequence, 36), b.Version, s.opts.IdempotencyWindow.Milliseconds(), now)

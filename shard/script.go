@@ -26,6 +26,7 @@ var (
 	fenceScript    = newScript(frees, "fence")
 	defineScript   = newScript(frees, "due", "define")
 	jobScript      = newScript(frees, "due", "job")
+	noteScript     = newScript(frees, "note")
 	ledgerScript   = newScript(frees, "due", "ledger")
 )
 

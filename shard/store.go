@@ -57,6 +57,8 @@ type Store struct {
 	boards  sync.Map // name → *cachedBoard
 	commits committer
 	retries atomic.Uint64
+	// lead is how far this host's clock is ahead of Redis.
+	lead atomic.Int64
 
 	life    context.Context
 	end     context.CancelFunc

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -58,17 +59,22 @@ type view struct {
 	doubted int
 	// slotted is true if some member has slots.
 	slotted bool
-	err     error
+	// lead is the least by which this host's clock is ahead of the server's.
+	lead time.Duration
+	err  error
 }
 
 // ask fetches a server's view. CLUSTER SLOTS would hide a replica that has had no traffic.
 func ask(ctx context.Context, client *redis.Client) view {
-	v := view{addr: client.Options().Addr}
+	v, asked := view{addr: client.Options().Addr}, time.Now()
 	text, err := client.Info(ctx).Result()
 	if v.err = err; err != nil {
 		return v
 	}
 	v.info = parseInfo(text)
+	if micros := v.info.Number("server_time_usec"); micros > 0 {
+		v.lead = asked.Sub(time.UnixMicro(int64(micros)))
+	}
 	if version := v.info["redis_version"]; len(version) > 1 && version[1] == '.' && version[0] < '7' {
 		v.err = fmt.Errorf("%w at %s: it is version %s; upgrade it to 7.0 or later", ErrMisconfigured, v.addr, version)
 	} else if v.info["cluster_enabled"] != "1" {

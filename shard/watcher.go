@@ -34,6 +34,7 @@ type probe struct {
 	// answer is set while a question is out.
 	answer    chan view
 	info      Info
+	lead      time.Duration
 	answering bool
 }
 
@@ -88,6 +89,7 @@ func (w *watcher) refresh() error {
 	if s.unreachable.Swap(nil) != nil {
 		s.opts.Logger.Info("reached Redis")
 	}
+	w.noteLead()
 	// An older view wins only when no node that might know better is still to answer.
 	if best.epoch >= s.topology.Load().epoch || complete {
 		w.install(best)
@@ -168,7 +170,7 @@ func (p *probe) start(ctx context.Context, answered chan<- view) bool {
 func (p *probe) note(v view) {
 	p.answer, p.answering = nil, v.info != nil
 	if p.answering {
-		p.info = v.info
+		p.info, p.lead = v.info, v.lead
 	}
 }
 

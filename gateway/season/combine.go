@@ -195,5 +195,35 @@ func (c *combine) chunk(ctx context.Context, scanned int, found []string, foundE
 		}
 		changes = append(changes, &shard.Change{Write: w, Datasets: datasets})
 	}
+	if err := c.stage(ctx, changes); err != nil {
+		return err
+	}
+	return c.dropErased(ctx, changes)
+}
+
+func (c *combine) stage(ctx context.Context, changes []*shard.Change) error {
 	return c.on(ctx, c.staging, func(d shard.Dataset) error { return c.commit(ctx, d.Board, changes...) })
+}
+
+// dropErased takes back the entries of players who are being erased. An erasure leaves its
+// note before it removes anything, so one that is not noted yet will find them staged.
+func (c *combine) dropErased(ctx context.Context, staged []*shard.Change) error {
+	if len(staged) == 0 {
+		return nil
+	}
+	players := make([]string, len(staged))
+	for i, change := range staged {
+		players[i] = change.Player
+	}
+	erasures, err := c.store.Erasures(ctx, players)
+	if err != nil {
+		return err
+	}
+	var removals []*shard.Change
+	for i, erased := range erasures {
+		if erased != 0 && staged[i].Arrival < erased {
+			removals = append(removals, newChange(shard.Remove, players[i], c.staging.Name))
+		}
+	}
+	return c.stage(ctx, removals)
 }

@@ -51,8 +51,8 @@ type Keeper struct {
 }
 
 // New returns a keeper that does nothing until Run.
-func New(scatter *ranking.Scatter, hook config.Webhook, now func() time.Time, logger *slog.Logger) (*Keeper, error) {
-	k := &Keeper{store: scatter.Store, reader: ranking.Reader{Viewer: scatter, Scatter: scatter}, now: now, logger: logger, wake: make(chan struct{}, 1)}
+func New(scatter *ranking.Scatter, hook config.Webhook, logger *slog.Logger) (*Keeper, error) {
+	k := &Keeper{store: scatter.Store, reader: ranking.Reader{Viewer: scatter, Scatter: scatter}, now: scatter.Store.Now, logger: logger, wake: make(chan struct{}, 1)}
 	var err error
 	if hook.URL != "" {
 		k.webhook, err = newWebhook(hook)
@@ -167,22 +167,20 @@ func (k *Keeper) do(ctx context.Context, job shard.Job) (next time.Time, err err
 		return next, k.store.Purge(ctx, job)
 	}
 	// A cached definition could hide the very change that made the job due.
-	if _, err = k.store.Load(ctx, job.Board); err == nil {
-		err = k.store.Using(ctx, job.Board, func(b *board.Board) (err error) {
-			switch {
-			case b.Generation != job.Generation:
-			case job.Kind == shard.Settle:
-				next, err = k.settleDue(ctx, b)
-			case job.Kind == shard.Tidy:
-				next, err = k.tidy(ctx, b)
-			case job.Kind == shard.Notify:
-				next, err = k.notify(ctx, b, job.Subject)
-			case job.Kind == shard.Drop:
-				err = k.dropUnused(ctx, shard.Dataset{Board: b, Name: job.Subject})
-			}
-			return err
-		})
-	}
+	err = k.store.UsingLatest(ctx, job.Board, func(b *board.Board) (err error) {
+		switch {
+		case b.Generation != job.Generation:
+		case job.Kind == shard.Settle:
+			next, err = k.settleDue(ctx, b)
+		case job.Kind == shard.Tidy:
+			next, err = k.tidy(ctx, b)
+		case job.Kind == shard.Notify:
+			next, err = k.notify(ctx, b, job.Subject)
+		case job.Kind == shard.Drop:
+			err = k.dropUnused(ctx, shard.Dataset{Board: b, Name: job.Subject})
+		}
+		return err
+	})
 	if errors.Is(err, fault.BoardNotFound) {
 		return time.Time{}, nil
 	}

@@ -165,7 +165,7 @@ func floods() []flood {
 		{name: "largest bodies", clients: 100, act: repeating("POST "+heavy+"/scores/batch", largest)},
 		{name: "largest pages", clients: 200, act: repeating("GET "+heavy+"/top?limit=1000&offset=#", "")},
 		{name: "largest lookups", clients: 200, act: repeating("POST "+heavy+"/lookup", `{"players":`+list(api.MaxLookup, `"p#"`)+`}`)},
-		// The write queue counts scores, not bytes, so on a slow machine some of these wait out the request timeout.
+		// The write queue cannot weigh stored metadata, so on a slow machine some of these wait out the request timeout.
 		{name: "largest write answers", clients: 20, act: repeating("POST "+heavy+"/scores/batch", echoed), refusal: "items refused"},
 		{name: "unread pages", clients: 100, act: stalling(strings.Repeat(head("GET "+heavy+"/top?limit=1000&offset=#", 0), 3))},
 		{name: "unread write answers", clients: 10, act: stalling(strings.Repeat(head("POST "+heavy+"/scores/batch", len(echoed))+echoed, 3))},

@@ -174,6 +174,39 @@ func TestAnIDRepeatedAfterItsPeriodTurnedOrClosed(t *testing.T) {
 	}
 }
 
+func TestRepeatWhoseEntryCannotBeReadIsNotAnsweredWithAGuess(t *testing.T) {
+	t.Parallel()
+	cfg, w := rig.Config(t), new(wire)
+	cfg.Limits.RequestTimeout = 2 * time.Second
+	s := start(t, cfg, clockAt("2027-01-02T23:59:59Z"), w)
+	s.define("b", `{"op":"incr","periods":["daily"],"grace":"1h"}`)
+	score := api.Score{Player: "ada", Score: "5", ID: "second"}
+	s.load("b", []api.Score{scoreOf("ada:10"), score})
+	s.set(midnight)
+	w.watch(func(commands string) { w.cut.Store(w.cut.Load() || strings.Contains(commands, day+":players")) })
+	impatient := must(client.New(s.gw.URL, rig.AdminKey, client.WithRetries(0)))
+	defer impatient.Close()
+	s.refused(failure(impatient.Submit(t.Context(), "b", score)), fault.OutcomeUnknown)
+
+	w.watch(func(string) {})
+	w.cut.Store(false)
+	r := must(s.Submit(t.Context(), "b", score))
+	s.equal([]any{r.Duplicate, r.Period, r.Score}, []any{true, day, 15})
+}
+
+func TestFastClockDoesNotCutTheGraceShort(t *testing.T) {
+	s := open(t, "2027-01-02T23:59:00Z", `{"periods":["daily"],"rewards":{"top":1,"pool":10}}`)
+	s.play("b", "ada:1")
+	w := &wire{lead: 10 * time.Minute}
+	fast := start(t, s.cfg, clockAt("2027-01-03T00:09:00Z"), w)
+	polled := w.polls.Load()
+	s.eventually(func() any { return w.polls.Load() > polled+2 }, true)
+	s.equal(must(s.submit("bo:2", "")).Period, day)
+
+	fast.advance(3 * time.Minute)
+	s.equal(paid(fast.settled(day)), "1.bo=10")
+}
+
 func TestListOfPeriods(t *testing.T) {
 	s := open(t, noon, `{"periods":["daily","weekly","all",{"name":"season","manual":true}]}`)
 	s.play("b", "ada:1")

@@ -189,3 +189,22 @@ func TestCombinePicksTheBetterSubscoreAndRespectsBans(t *testing.T) {
 	s.set(pastGrace)
 	s.equal(paid(s.settled(day)), "1.ada=11")
 }
+
+func TestErasureDuringACombineHolds(t *testing.T) {
+	admin := open(t, noon, `{"partitions":1}`)
+	admin.define("source", `{"partitions":1}`)
+	admin.play("source", "forgotten:3 returning:2 bo:1")
+	admin.ok(admin.Erase(t.Context(), "returning"))
+	admin.play("source", "returning:5")
+	w := new(wire)
+	s := start(t, admin.cfg, admin.clock, w)
+	// The player has been read from the source, and is about to be staged.
+	erase := sync.OnceFunc(func() { admin.ok(admin.Erase(t.Context(), "forgotten")) })
+	w.watch(func(commands string) {
+		if strings.Contains(commands, "forgotten") {
+			erase()
+		}
+	})
+	s.equal(must(s.combine(`{"sources":[{"board":"source"}]}`)).Total, 2)
+	s.equal(s.standings(""), "returning:5 bo:1")
+}

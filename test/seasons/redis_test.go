@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"net"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -21,6 +23,9 @@ type wire struct {
 	onStep atomic.Pointer[func(commands string)]
 	// Once cut, nothing more is sent or received.
 	cut atomic.Bool
+	// lead puts back the time that Redis tells, as if the gateway's host were that far ahead.
+	lead  time.Duration
+	polls atomic.Int64
 }
 
 func (w *wire) watch(onStep func(commands string)) { w.onStep.Store(&onStep) }
@@ -44,6 +49,9 @@ func (c *wireConn) Write(p []byte) (int, error) {
 	}
 	commands := string(p)
 	poll := strings.Contains(commands, "zrangebyscore") && strings.Count(commands, "}:") == 1
+	if poll {
+		c.polls.Add(1)
+	}
 	if onStep := c.onStep.Load(); onStep != nil && strings.Contains(commands, "}:") && !poll {
 		(*onStep)(commands)
 	}
@@ -55,8 +63,13 @@ func (c *wireConn) Read(p []byte) (int, error) {
 	if c.cut.Load() {
 		return 0, net.ErrClosed
 	}
+	if told := serverTime.FindSubmatch(p[:n]); told != nil {
+		copy(told[1], fmt.Sprint(must(strconv.ParseInt(string(told[1]), 10, 64))-c.lead.Microseconds()))
+	}
 	return n, err
 }
+
+var serverTime = regexp.MustCompile(`server_time_usec:(\d{16})`)
 
 // ledgerAction reports whether a round trip asks this of the ledger.
 func ledgerAction(commands, action string) bool {
