@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -73,11 +74,19 @@ func (e encoder) openWith(dst []byte, entry ranking.Ranked, timeName string) []b
 	return dst
 }
 
+// roomy doubles a large buffer that is nearly full. append would add a quarter, and so copy a long answer five times over.
+func roomy(dst []byte) []byte {
+	if len(dst) > small && cap(dst)-len(dst) < 2*board.MaxMetadata {
+		return slices.Grow(dst, len(dst))
+	}
+	return dst
+}
+
 func appendList[T any](dst []byte, name string, items []T, item func([]byte, T) []byte) []byte {
 	dst = append(append(dst, name...), '[')
 	for i := range items {
 		if i > 0 {
-			dst = append(dst, ',')
+			dst = append(roomy(dst), ',')
 		}
 		dst = item(dst, items[i])
 	}

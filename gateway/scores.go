@@ -49,7 +49,7 @@ func (g *Gateway) postBatch(r *request) error {
 		dst = append(dst, `{"results":[`...)
 		for i := range items {
 			if i > 0 {
-				dst = append(dst, ',')
+				dst = append(roomy(dst), ',')
 			}
 			if err := items[i].err; err != nil {
 				_, body := g.failure(err, true)

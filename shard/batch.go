@@ -12,11 +12,11 @@ const narrowRegions = 8
 type batch struct {
 	shares   []*share
 	datasets names
-	// size counts the changes, and targets their datasets.
-	size, targets int
-	sequence      uint64
-	wide          bool
-	mayHaveRun    bool
+	// These count the changes, their datasets and their bytes of metadata.
+	size, targets, metadata int
+	sequence                uint64
+	wide                    bool
+	mayHaveRun              bool
 }
 
 func (bt *batch) changes(yield func(*Change) bool) {
@@ -54,7 +54,7 @@ func takeBatch(waiting []*share) (b *batch, rest []*share) {
 		b.datasets.addAll(sh.datasets)
 		weight += sh.weight
 		for _, change := range sh.changes {
-			b.targets += len(change.Datasets)
+			b.targets, b.metadata = b.targets+len(change.Datasets), b.metadata+len(change.Metadata)
 		}
 		b.size, b.wide, taken = b.size+len(sh.changes), b.wide || sh.wide, taken+1
 	}

@@ -106,7 +106,7 @@ func (s *Store) pack(bt *batch) *command {
 	all := bt.wide || len(b.Definition.Regions) <= narrowRegions
 	var named [board.MaxRegions]bool
 	var ids []string
-	slots, changes := bt.slots(), make([]byte, 0, 24*bt.size)
+	slots, changes := bt.slots(), make([]byte, 0, 96*bt.size+bt.metadata)
 	for change := range bt.changes {
 		named[change.Region] = true
 		if change.ID != "" {

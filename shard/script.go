@@ -17,10 +17,10 @@ const (
 )
 
 var (
-	scoreScript    = newScript(grows, "columns", "commit")
-	moderateScript = newScript(frees, "columns", "commit")
-	readScript     = newScript(readOnly, "read")
-	verifyScript   = newScript(readOnly, "verify")
+	scoreScript    = newScript(grows, "rough", "columns", "commit")
+	moderateScript = newScript(frees, "rough", "columns", "commit")
+	readScript     = newScript(readOnly, "rough", "read")
+	verifyScript   = newScript(readOnly, "rough", "verify")
 	scanScript     = newScript(readOnly, "scan")
 	watchScript    = newScript(frees, "watch")
 	fenceScript    = newScript(frees, "fence")

@@ -43,7 +43,7 @@ func (p *patient) keys(name, player string) (own, other string) {
 
 // zadd lists a member as a gateway would.
 func zadd(key, member string) []any {
-	return []any{"zadd", key, binary.BigEndian.Uint64([]byte(member)) >> 16, member}
+	return []any{"zadd", key, binary.BigEndian.Uint64([]byte(member)) >> 11, member}
 }
 
 func TestVerifyNamesEachKindOfDamage(t *testing.T) {

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
@@ -18,7 +21,8 @@ const (
 	// A ban takes several steps, so a flaw in one counts only if it is there at every look.
 	looks, lookEvery = 5, 200 * time.Millisecond
 	// maxSuspects bounds the players held for those looks. Bans in progress cannot explain more.
-	maxSuspects = 1000
+	maxSuspects      = 1000
+	partitionsAtOnce = 4
 )
 
 var flaws = [...]struct{ symptom, advice string }{
@@ -31,10 +35,12 @@ var flaws = [...]struct{ symptom, advice string }{
 	shard.Misplaced:    {"Players are in the wrong partition", rebuild},
 }
 
-// audit is one verification of a board. It asks one small question at a time, so that requests get their turn.
+// audit is one verification of a board. It asks each partition one small question at a time, so that requests get their turn.
 type audit struct {
-	store   *shard.Store
-	board   *board.Board
+	store *shard.Store
+	board *board.Board
+
+	mu      sync.Mutex
 	records int
 	found   [len(flaws)]roll
 }
@@ -53,10 +59,8 @@ func (e *Exam) verify(ctx context.Context, name string) error {
 		datasets, err = e.Store.AllDatasets(ctx, b)
 		datasets = slices.Compact(slices.Sorted(slices.Values(append(datasets, e.current(b)...))))
 	}
-	for _, dataset := range datasets {
-		for partition := 0; err == nil && partition < len(b.Tags); partition++ {
-			err = a.partition(ctx, dataset, partition)
-		}
+	if err == nil {
+		err = a.all(ctx, datasets)
 	}
 	for flaw, found := range a.found {
 		e.name(api.LevelProblem, check, found, flaws[flaw].symptom, flaws[flaw].advice)
@@ -68,8 +72,21 @@ func (e *Exam) verify(ctx context.Context, name string) error {
 	return nil
 }
 
+func (a *audit) all(ctx context.Context, datasets []string) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(partitionsAtOnce)
+	for _, dataset := range datasets {
+		for partition := range a.board.Tags {
+			group.Go(func() error { return a.partition(ctx, dataset, partition) })
+		}
+	}
+	return group.Wait()
+}
+
 func (a *audit) partition(ctx context.Context, dataset string, partition int) error {
 	note := func(d shard.Damage) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
 		place := fmt.Sprintf("period %s, partition %d", board.PeriodOf(dataset), partition)
 		if d.Player != "" {
 			place = fmt.Sprintf("%.256q (%s)", d.Player, place)
@@ -77,13 +94,20 @@ func (a *audit) partition(ctx context.Context, dataset string, partition int) er
 		a.found[d.Flaw].add("%s", place)
 	}
 	var suspects []shard.Damage
+	hidden, damaged, surplus := map[string]bool{}, false, 0
 	for region := shard.Records; region < len(a.board.Definition.Regions); region++ {
 		for cursor, more := "0", true; more; more = cursor != "0" {
 			verdict, err := a.step(ctx, dataset, shard.Step{Partition: partition, Region: region, Cursor: cursor})
 			if err != nil {
 				return err
 			}
-			cursor, a.records = verdict.Cursor, a.records+verdict.Records
+			cursor, damaged, surplus = verdict.Cursor, damaged || len(verdict.Damage) > 0, verdict.Surplus
+			a.mu.Lock()
+			a.records += verdict.Records
+			a.mu.Unlock()
+			for _, player := range verdict.Hidden {
+				hidden[player] = true
+			}
 			for _, d := range verdict.Damage {
 				if (d.Flaw == shard.Shown || d.Flaw == shard.Hidden) && len(suspects) < maxSuspects {
 					suspects = append(suspects, d)
@@ -91,6 +115,10 @@ func (a *audit) partition(ctx context.Context, dataset string, partition int) er
 					note(d)
 				}
 			}
+		}
+		// If each shown record has its member and the counts agree, there is no other member to find.
+		if region == shard.Records && !damaged && surplus == len(hidden) {
+			break
 		}
 	}
 	for look := 0; look < looks && len(suspects) > 0; look++ {
@@ -117,7 +145,6 @@ func (a *audit) step(ctx context.Context, dataset string, step shard.Step) (verd
 		if b.Generation != a.board.Generation {
 			return errors.New("it was deleted and created again")
 		}
-		a.board = b
 		verdict, err = a.store.Verify(ctx, shard.Dataset{Board: b, Name: dataset}, step)
 		return err
 	})

@@ -10,7 +10,7 @@
 -- Result  the batch's number and the outcomes, packed; or STALE, WIDEN or SUPERSEDED with nothing applied
 --
 -- A slot is one player in one dataset. It holds a record: a region, the key's size plus HIDDEN, the key, metadata.
--- luacheck: read globals byte sub pack parse compare add
+-- luacheck: read globals rough byte sub pack parse compare add
 
 local STALE, WIDEN, SUPERSEDED = 1, 2, 3
 local SET, INCR, ONCE, REMOVE, EXPIRE, BAN, UNBAN = 2, 3, 4, 5, 6, 7, 9 -- 1 is best, 8 restore
@@ -179,13 +179,12 @@ for d = 1, #datasets do
         end
         if region then
           if not declared[region] then return WIDEN end
-          -- The first bytes of a member are its ZSET score, which spares Redis most comparisons of strings.
-          local list, rough = adds[region], parse('>I6', member)
+          local list = adds[region]
           if list then
             local count = #list
-            list[count + 1], list[count + 2] = rough, member
+            list[count + 1], list[count + 2] = rough(member), member
           else
-            adds[region] = { rough, member, nil, nil, nil, nil, nil, nil }
+            adds[region] = { rough(member), member, nil, nil, nil, nil, nil, nil }
           end
         end
         if edits then

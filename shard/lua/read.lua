@@ -5,6 +5,7 @@
 --         4 the number of players, 5 the number of bounds, 6 ranges, packed; then the players and bounds
 -- Result  { 1 if any entry has metadata, records, counts, ranges, log entries or 0 if the log is broken }
 --         or 1 if the version is stale
+-- luacheck: read globals rough
 
 local AFTER, BEFORE = 1, 2 -- 3 is one member by its index
 local TOP, MAX_TAIL = '\255', 128
@@ -25,15 +26,15 @@ local function reaches(member, bound)
   return true
 end
 
--- Counts the members at or above a bound. A member's ZSET score is its first six bytes, and Redis leaves
--- ZLEXCOUNT unspecified where scores differ, so those that share the bound's are told apart by bisection.
+-- Counts the members at or above a bound. Redis leaves ZLEXCOUNT unspecified where
+-- ZSET scores differ, so the members that share the bound's score are told apart by bisection.
 local bounds = {}
 local function ahead(key, bound)
   if bound == '' then return call('ZCARD', key) elseif bound == TOP then return 0 end
   local known = bounds[bound]
   if not known then
-    local rough = string.format('%.0f', (struct.unpack('>I6', bound .. '\0\0\0\0\0')))
-    known = { rough, '(' .. rough }
+    local score = string.format('%.0f', rough(bound .. '\0\0\0\0\0\0'))
+    known = { score, '(' .. score }
     bounds[bound] = known
   end
   if known[key] then return known[key] end

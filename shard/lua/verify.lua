@@ -4,8 +4,10 @@
 -- KEYS    state, bans, datasets, players, then a ranking for each region
 -- ARGV    1 the board's version, 2 the dataset, 3 the number of columns,
 --         4 the region whose ranking to walk, or -1 for the records, 5 a cursor; or '' and then players
--- Result  { the next cursor, the players whose records were read, pairs of a flaw and a player }
+-- Result  { the next cursor, the players whose records were read, those of them who are hidden, pairs of a flaw and a player,
+--           and after the last of the records, how many more of them there are than members }
 --         or 1 if the version is stale
+-- luacheck: read globals rough
 
 local MALFORMED, UNLISTED, ORPHANED, SHOWN, HIDDEN_UNBANNED, UNREGISTERED = 1, 2, 3, 4, 5, 6
 local HIDDEN, STEP = 128, 200
@@ -16,7 +18,7 @@ local columns, walked = tonumber(ARGV[3]), tonumber(ARGV[4])
 local version = call('HGET', KEYS[1], 'version')
 if not version or tonumber(version) > tonumber(ARGV[1]) then return 1 end
 
-local players, flaws = {}, {}
+local players, flaws, hidden = {}, {}, {}
 local function flag(flaw, player)
   flaws[#flaws + 1] = flaw
   flaws[#flaws + 1] = player
@@ -43,18 +45,24 @@ local function checkRecord(player, record)
   end
   local banned = anyBans and call('ZSCORE', BANS, player)
   if size >= HIDDEN then
+    hidden[#hidden + 1] = player
     if not banned then flag(HIDDEN_UNBANNED, player) end
     return
   end
   if banned then flag(SHOWN, player) end
-  if not call('ZSCORE', KEYS[5 + region], sub(record, 3, 2 + size) .. player) then flag(UNLISTED, player) end
+  local member = sub(record, 3, 2 + size) .. player
+  local score = call('ZSCORE', KEYS[5 + region], member)
+  if not score then
+    flag(UNLISTED, player)
+  elseif tonumber(score) ~= rough(member) then
+    flag(MALFORMED, player)
+  end
 end
 
-local function checkMember(member, score)
+local function checkMember(member)
   local size = keySize(member)
   if not size then return flag(MALFORMED, '') end
   local player = sub(member, size + 1)
-  if tonumber(score) ~= struct.unpack('>I6', member) then return flag(MALFORMED, player) end
   local record = call('HGET', PLAYERS, player) or ''
   if sub(record, 1, 2 + size) ~= string.char(walked, size) .. sub(member, 1, size) then flag(ORPHANED, player) end
 end
@@ -64,17 +72,20 @@ if ARGV[5] == '' then
     local record = call('HGET', PLAYERS, ARGV[i])
     if record then checkRecord(ARGV[i], record) end
   end
-  return { '0', players, flaws }
+  return { '0', players, hidden, flaws, 0 }
 end
 
 local step, check
+local surplus = 0
 if walked < 0 then
   step, check = call('HSCAN', PLAYERS, ARGV[5], 'COUNT', STEP), checkRecord
-  if step[1] == '0' and call('EXISTS', PLAYERS) == 1 and call('SISMEMBER', KEYS[3], ARGV[2]) == 0 then
-    flag(UNREGISTERED, '')
+  if step[1] == '0' then
+    surplus = call('HLEN', PLAYERS)
+    if surplus > 0 and call('SISMEMBER', KEYS[3], ARGV[2]) == 0 then flag(UNREGISTERED, '') end
+    for k = 5, #KEYS do surplus = surplus - call('ZCARD', KEYS[k]) end
   end
 else
   step, check = call('ZSCAN', KEYS[5 + walked], ARGV[5], 'COUNT', STEP), checkMember
 end
 for i = 1, #step[2], 2 do check(step[2][i], step[2][i + 1]) end
-return { step[1], players, flaws }
+return { step[1], players, hidden, flaws, surplus }
