@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -206,12 +207,21 @@ func (g *Gateway) place(ctx context.Context, items []item) {
 			groups[at].standings = append(groups[at].standings, &o.Standing)
 		}
 	}
-	for _, each := range groups {
+	read := func(each group) {
 		_ = g.store.Using(ctx, each.board.Name, func(b *board.Board) error {
 			if b.Generation != each.board.Generation {
 				return nil
 			}
 			return g.reader.Place(ctx, shard.DatasetOf(b, each.period), each.standings)
 		})
+	}
+	// A write's calendars share one round trip.
+	for together := range slices.Chunk(groups, board.MaxCalendars) {
+		var others sync.WaitGroup
+		for _, each := range together[1:] {
+			others.Go(func() { read(each) })
+		}
+		read(together[0])
+		others.Wait()
 	}
 }
