@@ -98,7 +98,7 @@ func (g *guest) Close() error {
 	if conn, ok := g.Conn.(interface{ CloseWrite() error }); ok && g.unread.Load() {
 		// If these fail, the client has left already.
 		_ = conn.CloseWrite()
-		_ = g.Conn.SetReadDeadline(time.Now().Add(lingerTimeout))
+		_ = g.SetReadDeadline(time.Now().Add(lingerTimeout))
 		_, _ = io.Copy(io.Discard, g.Conn)
 	}
 	g.cut()

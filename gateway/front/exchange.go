@@ -66,6 +66,7 @@ func (x *exchange) answer(call *fasthttp.RequestCtx) {
 }
 
 func (x *exchange) refuse(call *fasthttp.RequestCtx, cause error) {
+	allowWrite(call)
 	x.refusal = http.StatusBadRequest
 	if _, long := errors.AsType[*fasthttp.ErrSmallBuffer](cause); long {
 		x.refusal = http.StatusRequestHeaderFieldsTooLarge

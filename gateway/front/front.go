@@ -42,6 +42,12 @@ type Server struct {
 	Logger *slog.Logger
 }
 
+// allowWrite is for what fasthttp sends ahead of an answer or in its place. The deadline
+// would otherwise be that of the previous answer, long past on a connection that was idle.
+func allowWrite(call *fasthttp.RequestCtx) {
+	_ = call.Conn().SetWriteDeadline(time.Now().Add(TransferTimeout)) // if it fails, so does the write
+}
+
 // declaredLength holds the length of a body that is not to be read.
 const declaredLength = "Declared-Length"
 
@@ -64,7 +70,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		Handler:        func(call *fasthttp.RequestCtx) { exchangeOf(call).answer(call) },
 		ErrorHandler:   func(call *fasthttp.RequestCtx, err error) { exchangeOf(call).refuse(call, err) },
 		HeaderReceived: s.disownLongBody,
-		ConnState:      func(conn net.Conn, state fasthttp.ConnState) { conn.(*guest).enter(state) },
+		ExpectHandler: func(call *fasthttp.RequestCtx) int {
+			allowWrite(call)
+			return http.StatusContinue
+		},
+		ConnState: func(conn net.Conn, state fasthttp.ConnState) { conn.(*guest).enter(state) },
 
 		ReadTimeout:     headerTimeout,
 		WriteTimeout:    TransferTimeout,

@@ -51,7 +51,30 @@ func (s *stumbling) Accept() (net.Conn, error) {
 	if !s.stumbled.Swap(true) {
 		return nil, errors.New("too many open files")
 	}
-	return s.Listener.Accept()
+	conn, err := s.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return &ageing{TCPConn: conn.(*net.TCPConn)}, nil
+}
+
+// ageing acts as if a write deadline had run out whenever a request follows an answer.
+type ageing struct {
+	*net.TCPConn
+	answered atomic.Bool
+}
+
+func (a *ageing) Write(p []byte) (int, error) {
+	a.answered.Store(!strings.HasPrefix(string(p), "HTTP/1.1 100"))
+	return a.TCPConn.Write(p)
+}
+
+func (a *ageing) Read(p []byte) (int, error) {
+	n, err := a.TCPConn.Read(p)
+	if n > 0 && a.answered.Swap(false) {
+		_ = a.SetWriteDeadline(time.Now())
+	}
+	return n, err
 }
 
 type client struct {
@@ -193,6 +216,18 @@ func TestBodyIsInvitedUnlessTooLong(t *testing.T) {
 	if status, _, err := c.read(http.MethodGet); err == nil {
 		t.Errorf("the body was answered as a request, with %d", status)
 	}
+	c.Close()
+}
+
+func TestConnectionThatWasIdleStillGetsInvitationsAndRefusals(t *testing.T) {
+	c := send(t, serve(t, echo), request("GET /"))
+	c.expect(http.StatusOK, "/ [] 0 ")
+	_, _ = io.WriteString(c, request("POST /", "Expect: 100-continue", "Content-Length: 2"))
+	c.expect(http.StatusContinue, "")
+	_, _ = io.WriteString(c, "hi")
+	c.expect(http.StatusOK, "/ [] 2 hi")
+	_, _ = io.WriteString(c, "nonsense\r\n\r\n")
+	c.expect(http.StatusBadRequest, "")
 	c.Close()
 }
 
