@@ -74,19 +74,15 @@ func (e encoder) openWith(dst []byte, entry ranking.Ranked, timeName string) []b
 	return dst
 }
 
-// roomy doubles a large buffer that is nearly full. append would add a quarter, and so copy a long answer five times over.
-func roomy(dst []byte) []byte {
-	if len(dst) > small && cap(dst)-len(dst) < 2*board.MaxMetadata {
-		return slices.Grow(dst, len(dst))
-	}
-	return dst
-}
+// written is about how long an entry is as JSON. A list reserves the sum, since
+// append grows a large buffer by a quarter, and would copy it five times over.
+func written(entry *board.Entry) int { return 100 + len(entry.Member) + len(entry.Metadata) }
 
 func appendList[T any](dst []byte, name string, items []T, item func([]byte, T) []byte) []byte {
 	dst = append(append(dst, name...), '[')
 	for i := range items {
 		if i > 0 {
-			dst = append(roomy(dst), ',')
+			dst = append(dst, ',')
 		}
 		dst = item(dst, items[i])
 	}
@@ -94,7 +90,11 @@ func appendList[T any](dst []byte, name string, items []T, item func([]byte, T) 
 }
 
 func (e encoder) entries(dst []byte, name string, entries []ranking.Ranked) []byte {
-	return appendList(dst, name, entries, func(dst []byte, entry ranking.Ranked) []byte { return append(e.open(dst, entry), '}') })
+	size := 256
+	for i := range entries {
+		size += written(&entries[i].Entry)
+	}
+	return appendList(slices.Grow(dst, size), name, entries, func(dst []byte, entry ranking.Ranked) []byte { return append(e.open(dst, entry), '}') })
 }
 
 // list writes what every list of entries starts with, and leaves the object open.

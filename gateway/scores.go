@@ -45,11 +45,16 @@ func (g *Gateway) postBatch(r *request) error {
 		return err
 	}
 	return r.sendBuilt(func(dst []byte) []byte {
-		failed := 0
-		dst = append(dst, `{"results":[`...)
+		failed, size := 0, 0
+		for i := range items {
+			if outcomes := items[i].outcomes; len(outcomes) > 0 {
+				size += written(&outcomes[0].Entry) + 64*len(outcomes)
+			}
+		}
+		dst = append(slices.Grow(dst, size), `{"results":[`...)
 		for i := range items {
 			if i > 0 {
-				dst = append(roomy(dst), ',')
+				dst = append(dst, ',')
 			}
 			if err := items[i].err; err != nil {
 				_, body := g.failure(err, true)

@@ -127,7 +127,7 @@ func (g *Gateway) readWindow(ctx context.Context, s scope, window ranking.PageQu
 
 // page writes an api.Page up to its as_of and stale.
 func (e encoder) page(list ranking.List, period *board.Period) []byte {
-	dst := e.list(make([]byte, 0, 256+128*len(list.Entries)), list, period)
+	dst := e.list(nil, list, period)
 	if list.More && len(list.Entries) > 0 {
 		dst = appendText(dst, `,"next_cursor":`, encodeCursor(e.Generation, period.ID, list.Entries[len(list.Entries)-1].Member))
 	}
