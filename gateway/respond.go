@@ -125,7 +125,7 @@ func (g *Gateway) turnAway(w http.ResponseWriter, request *http.Request, status 
 	case http.StatusServiceUnavailable:
 		why = g.overloaded("connections")
 	case http.StatusRequestHeaderFieldsTooLarge:
-		why = fault.New(fault.LimitExceeded, "the path and headers are over the limit of %d KiB", front.MaxHeader>>10)
+		why = fault.New(fault.LimitExceeded, "the path and headers are over the limit of %d KiB or %d lines", front.MaxHeader>>10, front.MaxHeaderLines)
 	case http.StatusRequestTimeout:
 		why = invalid("the request did not arrive whole in time")
 	}

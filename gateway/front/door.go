@@ -68,7 +68,9 @@ type guest struct {
 	net.Conn
 	exchange *exchange
 	cut      func()
-	// unread is true while some of a request may still be on its way.
+	// spoke is true once the client has sent something.
+	spoke bool
+	// unread is true while a request is being answered, and some of it may still be on its way.
 	unread atomic.Bool
 }
 
@@ -87,8 +89,14 @@ func (d *door) admit(conn net.Conn, place chan struct{}) *guest {
 func exchangeOf(call *fasthttp.RequestCtx) *exchange { return call.Conn().(*guest).exchange }
 
 func (g *guest) enter(state fasthttp.ConnState) {
-	if g.unread.Store(state == fasthttp.StateActive); state == fasthttp.StateClosed {
+	switch state {
+	case fasthttp.StateActive:
+		g.spoke = true
+	case fasthttp.StateIdle:
+		g.unread.Store(false)
+	case fasthttp.StateClosed:
 		g.exchange.retire()
+	default:
 	}
 }
 

@@ -1,9 +1,9 @@
 // Package front serves an http.Handler through fasthttp, which takes a fifth
 // or more off the processor time of a request, against net/http.
 //
-// A handler sees what net/http would show it: a body that arrives as it is
-// read, and writes that block while the client is slow. It must not keep the
-// request after it returns.
+// As under net/http, a long body arrives as the handler reads it, and a long
+// answer blocks the handler while the client is slow. The handler must not keep
+// the request after it returns.
 package front
 
 import (
@@ -12,7 +12,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -24,7 +23,8 @@ const (
 	headerTimeout   = 10 * time.Second
 	idleTimeout     = 2 * time.Minute
 	// MaxHeader bounds the request line and headers together.
-	MaxHeader = 16 << 10
+	MaxHeader      = 16 << 10
+	MaxHeaderLines = 100
 	// writeBuffer lets a page of 100 entries leave in one system call.
 	writeBuffer = 16 << 10
 )
@@ -32,7 +32,7 @@ const (
 // Server is what to serve, and within which limits.
 type Server struct {
 	Handler http.Handler
-	// Refuse answers what reaches no handler: 503 past MaxConnections, 431 past MaxHeader, 408 or 400.
+	// Refuse answers what reaches no handler: 503 past MaxConnections, 431 past the limits on headers, 408 or 400.
 	Refuse         func(w http.ResponseWriter, r *http.Request, status int)
 	MaxConnections int
 	// MaxBody is the longest that the handler takes. It is shown a longer one at once, as a length with no body.
@@ -42,26 +42,6 @@ type Server struct {
 	Logger *slog.Logger
 }
 
-// allowWrite is for what fasthttp sends ahead of an answer or in its place. The deadline
-// would otherwise be that of the previous answer, long past on a connection that was idle.
-func allowWrite(call *fasthttp.RequestCtx) {
-	_ = call.Conn().SetWriteDeadline(time.Now().Add(TransferTimeout)) // if it fails, so does the write
-}
-
-// declaredLength holds the length of a body that is not to be read.
-const declaredLength = "Declared-Length"
-
-// disownLongBody keeps fasthttp from asking and waiting for the start of a body that will be refused.
-func (s *Server) disownLongBody(head *fasthttp.RequestHeader) (unchanged fasthttp.RequestConfig) {
-	if length := head.ContentLength(); length > s.MaxBody {
-		head.Set(declaredLength, strconv.Itoa(length))
-		head.SetContentLength(0)
-		head.Del("Expect")
-		head.SetConnectionClose()
-	}
-	return unchanged
-}
-
 // Serve answers requests until ctx ends, and then finishes those it has accepted.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	open, closeAll := context.WithCancel(context.WithoutCancel(ctx))
@@ -69,15 +49,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := &fasthttp.Server{
 		Handler:        func(call *fasthttp.RequestCtx) { exchangeOf(call).answer(call) },
 		ErrorHandler:   func(call *fasthttp.RequestCtx, err error) { exchangeOf(call).refuse(call, err) },
-		HeaderReceived: s.disownLongBody,
+		HeaderReceived: s.headerReceived,
 		ExpectHandler: func(call *fasthttp.RequestCtx) int {
-			allowWrite(call)
+			_ = call.Conn().SetWriteDeadline(time.Now().Add(TransferTimeout)) // if it fails, so does the write
 			return http.StatusContinue
 		},
 		ConnState: func(conn net.Conn, state fasthttp.ConnState) { conn.(*guest).enter(state) },
 
 		ReadTimeout:     headerTimeout,
-		WriteTimeout:    TransferTimeout,
 		IdleTimeout:     idleTimeout,
 		ReadBufferSize:  MaxHeader,
 		WriteBufferSize: writeBuffer,

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -167,8 +168,9 @@ func TestNothingOfOneRequestReachesTheNext(t *testing.T) {
 		request("POST /unread", fmt.Sprint("Content-Length: ", len(long+hidden)))+long+hidden+
 		request("POST /chunks", "Transfer-Encoding: chunked", "Tag: 3")+"2\r\nab\r\n1\r\nc\r\n0\r\n\r\n"+
 		request("POST /long", fmt.Sprint("Content-Length: ", len(long)))+long+
-		request("POST /none"))
-	for _, want := range []string{"/a%2Fb//c/../+ [1 2] 2 hi", "/plain [] 0 ", "", "/chunks [3] -1 abc", fmt.Sprint("/long [] ", len(long), " ", long), "/none [] 0 "} {
+		request("POST /none")+
+		request("POST /own", declaredLength+": 0", "Connection: close", "Content-Length: 2")+"hi")
+	for _, want := range []string{"/a%2Fb//c/../+ [1 2] 2 hi", "/plain [] 0 ", "", "/chunks [3] -1 abc", fmt.Sprint("/long [] ", len(long), " ", long), "/none [] 0 ", "/own [] 2 hi"} {
 		c.expect(http.StatusOK, want)
 	}
 }
@@ -190,7 +192,8 @@ func TestBodyCutShortIsAnError(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	address := serve(t, echo)
 	for text, status := range map[string]int{
-		"nonsense\r\n\r\n":   http.StatusBadRequest,
+		"nonsense\r\n\r\n": http.StatusBadRequest,
+		request("GET /", strings.Repeat("a: b\r\n", MaxHeaderLines)+"a: b"): http.StatusRequestHeaderFieldsTooLarge,
 		request("GET /100%"): http.StatusBadRequest,
 		request("POST /", "Content-Length: 1", "Content-Length: 2") + "ab": http.StatusBadRequest,
 		request("GET /", "Tag: "+strings.Repeat("x", 4*MaxHeader)):         http.StatusRequestHeaderFieldsTooLarge,
@@ -229,6 +232,38 @@ func TestConnectionThatWasIdleStillGetsInvitationsAndRefusals(t *testing.T) {
 	_, _ = io.WriteString(c, "nonsense\r\n\r\n")
 	c.expect(http.StatusBadRequest, "")
 	c.Close()
+}
+
+func TestAnswerDoesNotWaitForTheNextRequest(t *testing.T) {
+	c := send(t, serve(t, echo), request("GET /")+request("POST /", "Content-Length: 2")+"h")
+	c.expect(http.StatusOK, "/ [] 0 ")
+	_, _ = io.WriteString(c, "i")
+	c.expect(http.StatusOK, "/ [] 2 hi")
+}
+
+func TestOldClientGetsNoChunks(t *testing.T) {
+	answer, err := io.ReadAll(send(t, serve(t, repeat), "GET /50000?piece=1000 HTTP/1.0\r\n\r\n"))
+	head, body, _ := strings.Cut(string(answer), "\r\n\r\n")
+	if err != nil || body != strings.Repeat("x", 50_000) || strings.Contains(head, "Transfer-Encoding") || strings.Contains(head, "Content-Length") {
+		t.Errorf("got %q and %d bytes, %v", head, len(body), err)
+	}
+}
+
+func TestConnectionKeepsNoMoreThanOneRequestsHeaders(t *testing.T) {
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	c, before := send(t, serve(t, func(http.ResponseWriter, *http.Request) {}), ""), heap()
+	for lines := MaxHeaderLines - 3; lines >= 0; lines-- {
+		_, _ = io.WriteString(c, request("GET /", strings.Repeat("a: b\r\n", lines)+"Long: "+strings.Repeat("x", 15_000)))
+		c.expect(http.StatusOK, "")
+	}
+	if kept := heap() - before; kept > 20*MaxHeader {
+		t.Errorf("%d bytes are kept", kept)
+	}
 }
 
 func TestAbortedAnswerIsNotTakenForWhole(t *testing.T) {

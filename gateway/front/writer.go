@@ -23,11 +23,13 @@ type writer struct {
 	sink      io.Writer
 	sent      int64
 	aborted   bool
+	// timed is true once the answer has a deadline.
+	timed bool
 }
 
 func (w *writer) reset() {
 	clear(w.header)
-	w.status, w.held, w.streaming, w.sink = http.StatusOK, w.held[:0], false, nil
+	w.status, w.held, w.streaming, w.sink, w.timed = http.StatusOK, w.held[:0], false, nil, false
 }
 
 func (w *writer) Header() http.Header { return w.header }
@@ -69,10 +71,17 @@ func (w *writer) send(p []byte) (n int, err error) {
 
 func (w *writer) SetReadDeadline(deadline time.Time) error { return w.call.SetReadDeadline(deadline) }
 
-func (w *writer) SetWriteDeadline(deadline time.Time) error { return w.call.SetWriteDeadline(deadline) }
+func (w *writer) SetWriteDeadline(deadline time.Time) error {
+	w.timed = true
+	return w.call.SetWriteDeadline(deadline)
+}
 
 // begin hands fasthttp the headers, and the body or the means to stream it.
 func (w *writer) begin(finished bool) {
+	if !w.timed {
+		// Set this way, it also has fasthttp send each answer without waiting for a pipelined request.
+		_ = w.SetWriteDeadline(time.Now().Add(TransferTimeout)) // if it fails, so does the write
+	}
 	response := &w.call.Response
 	response.SetStatusCode(w.status)
 	for name, values := range w.header {
@@ -87,8 +96,15 @@ func (w *writer) begin(finished bool) {
 		response.SetBodyRaw(w.held)
 	case w.header["Content-Length"] != nil:
 		response.SetBodyStream((*stream)(w), response.Header.ContentLength())
-	default:
+	case w.call.Request.Header.IsHTTP11():
 		response.SetBodyStream((*stream)(w), -1)
+	default:
+		// fasthttp would send chunks, which HTTP/1.0 lacks. There the body ends with the connection.
+		response.Header.SetConnectionClose()
+		if _, err := w.guest.Write(response.Header.Header()); err == nil && !w.call.IsHead() {
+			_, _ = (*stream)(w).WriteTo(w.guest) // there is no way to tell of a failure
+		}
+		_, _ = (*stream)(w).Close(), w.guest.Close()
 	}
 }
 
