@@ -49,11 +49,9 @@ type Verdict struct {
 	// Cursor is "0" at the end of the walk.
 	Cursor  string
 	Records int
-	// Hidden lists the players whose records say that they have no member.
-	Hidden []string
-	Damage []Damage
-	// Surplus, at the end of the records, is how many more of them the partition has than members.
-	Surplus int
+	Damage  []Damage
+	// Even is true at the end of the records if, at that instant, as many were shown as there were members.
+	Even bool
 }
 
 // Verify checks a step at one instant. It changes nothing.
@@ -76,13 +74,13 @@ func (s *Store) Verify(ctx context.Context, d Dataset, step Step) (Verdict, erro
 	if parts == nil {
 		return Verdict{}, ErrStale
 	}
-	verdict := Verdict{Cursor: text(parts[0]), Records: len(list(parts[1])), Hidden: texts(parts[2]), Surplus: int(integer(parts[4]))}
+	verdict := Verdict{Cursor: text(parts[0]), Records: len(list(parts[1])), Even: integer(parts[3]) == 1}
 	for _, player := range texts(parts[1]) {
 		if b.Partition(player) != step.Partition {
 			verdict.Damage = append(verdict.Damage, Damage{Misplaced, player})
 		}
 	}
-	for flaws := list(parts[3]); len(flaws) > 0; flaws = flaws[2:] {
+	for flaws := list(parts[2]); len(flaws) > 0; flaws = flaws[2:] {
 		verdict.Damage = append(verdict.Damage, Damage{Flaw(integer(flaws[0])), text(flaws[1])})
 	}
 	return verdict, nil

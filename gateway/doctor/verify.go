@@ -94,20 +94,17 @@ func (a *audit) partition(ctx context.Context, dataset string, partition int) er
 		a.found[d.Flaw].add("%s", place)
 	}
 	var suspects []shard.Damage
-	hidden, damaged, surplus := map[string]bool{}, false, 0
+	damaged, even := false, false
 	for region := shard.Records; region < len(a.board.Definition.Regions); region++ {
 		for cursor, more := "0", true; more; more = cursor != "0" {
 			verdict, err := a.step(ctx, dataset, shard.Step{Partition: partition, Region: region, Cursor: cursor})
 			if err != nil {
 				return err
 			}
-			cursor, damaged, surplus = verdict.Cursor, damaged || len(verdict.Damage) > 0, verdict.Surplus
+			cursor, damaged, even = verdict.Cursor, damaged || len(verdict.Damage) > 0, verdict.Even
 			a.mu.Lock()
 			a.records += verdict.Records
 			a.mu.Unlock()
-			for _, player := range verdict.Hidden {
-				hidden[player] = true
-			}
 			for _, d := range verdict.Damage {
 				if (d.Flaw == shard.Shown || d.Flaw == shard.Hidden) && len(suspects) < maxSuspects {
 					suspects = append(suspects, d)
@@ -117,7 +114,7 @@ func (a *audit) partition(ctx context.Context, dataset string, partition int) er
 			}
 		}
 		// If each shown record has its member and the counts agree, there is no other member to find.
-		if region == shard.Records && !damaged && surplus == len(hidden) {
+		if even && !damaged {
 			break
 		}
 	}
