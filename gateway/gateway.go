@@ -96,7 +96,7 @@ func New(ctx context.Context, cfg config.Config, opts Options) (*Gateway, error)
 	// Subscribers share refreshes even when requests bypass the cache.
 	cfg.Cache.TTL = cmp.Or(cfg.Cache.TTL, time.Second)
 	g.cache, g.engine = cache.New(cfg.Cache), g.newEngine()
-	if g.keeper, err = season.New(g.scatter, cfg.Webhook, g.logger); err == nil {
+	if g.keeper, err = season.New(g.scatter, cfg.Webhook, g.now, g.logger); err == nil {
 		err = g.prepare(ctx)
 	}
 	if passing(err) {

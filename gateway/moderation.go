@@ -35,7 +35,7 @@ func (g *Gateway) erasePlayer(r *request) error {
 	if len(r.key.Boards) > 0 {
 		return fault.New(fault.Forbidden, "erasing reaches every board, so it needs an admin key that is not limited to some")
 	}
-	err := g.keeper.Erase(r.context(), r.player, advance(&g.arrivals.onTime, g.now(), 1))
+	err := g.keeper.Erase(r.context(), r.player)
 	for i := range g.editions.boards {
 		g.editions.boards[i].Add(1)
 	}

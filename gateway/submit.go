@@ -22,13 +22,10 @@ type arrivals struct {
 
 // take returns the first of n consecutive microseconds.
 func (a *arrivals) take(b *board.Board, clock time.Time, n int) time.Time {
-	if now := b.Now(clock); now.After(clock) {
-		return advance(&a.ahead, now, n)
+	counter, now := &a.onTime, b.Now(clock)
+	if now.After(clock) {
+		counter = &a.ahead
 	}
-	return advance(&a.onTime, clock, n)
-}
-
-func advance(counter *atomic.Int64, now time.Time, n int) time.Time {
 	for {
 		last := counter.Load()
 		if first := max(last+1, now.UnixMicro()); counter.CompareAndSwap(last, first+int64(n)-1) {

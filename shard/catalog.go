@@ -190,7 +190,7 @@ func (s *Store) Put(ctx context.Context, name string, def spec.Definition) (b *b
 		return nil, false, err
 	}
 	for b == nil && err == nil {
-		b, err = s.Revise(ctx, name, func(old *board.Board) (*board.Board, error) { return old.Update(def, s.Now()) })
+		b, err = s.Revise(ctx, name, func(old *board.Board) (*board.Board, error) { return old.Update(def, s.opts.Now()) })
 		if created = errors.Is(err, fault.BoardNotFound); created {
 			b, err = s.create(ctx, name, def)
 		}
@@ -211,7 +211,7 @@ func (s *Store) create(ctx context.Context, name string, def spec.Definition) (*
 		return nil, s.giveUp(fault.NotApplied, errNoPrimary)
 	}
 	def.Partitions = cmp.Or(def.Partitions, min(len(t.primaries), board.MaxPartitions))
-	b, err := board.New(name, def, s.Now())
+	b, err := board.New(name, def, s.opts.Now())
 	if err != nil {
 		return nil, err
 	}

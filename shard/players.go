@@ -54,26 +54,3 @@ func (s *Store) Idle(ctx context.Context, d Dataset, index int, cutoff time.Time
 	}
 	return idle, nil
 }
-
-// erasureLife outlasts an erasure, and any chunk of a combine that was read during it.
-const erasureLife = 10 * time.Minute
-
-// NoteErasure records that a player is being erased, as of the given time.
-func (s *Store) NoteErasure(ctx context.Context, player string, at time.Time) error {
-	_, err := s.one(ctx, write, noteScript.call(metaTag, []string{s.keys.erasure(player)}, at.UnixMicro(), erasureLife.Milliseconds()))
-	return err
-}
-
-// Erasures returns when each player was lately erased, in microseconds since 1970, or 0.
-func (s *Store) Erasures(ctx context.Context, players []string) ([]int64, error) {
-	c := plain(metaTag, "mget")
-	for _, player := range players {
-		c.args = append(c.args, s.keys.erasure(player))
-	}
-	reply, err := s.one(ctx, read, c)
-	times := make([]int64, len(players))
-	for i, at := range texts(reply) {
-		times[i], _ = strconv.ParseInt(at, 10, 64)
-	}
-	return times, err
-}

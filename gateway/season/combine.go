@@ -38,10 +38,10 @@ func (k *Keeper) Combine(ctx context.Context, b *board.Board, p *board.Period, r
 	defer cancel()
 	defer k.Wake()
 	sweep := shard.NewJob(shard.Drop, b, c.staging.Name)
-	if err := k.store.Schedule(ctx, sweep, k.now().Add(combineLimit+10*time.Minute)); err != nil {
+	if err := k.store.Schedule(ctx, sweep, k.store.Now().Add(combineLimit+10*time.Minute)); err != nil {
 		return result, err
 	}
-	abandon := func() { _ = k.store.Schedule(context.WithoutCancel(ctx), sweep, k.now()) } // or else it is swept later
+	abandon := func() { _ = k.store.Schedule(context.WithoutCancel(ctx), sweep, k.store.Now()) } // or else it is swept later
 	if result.Total, err = c.fill(ctx); err != nil {
 		abandon()
 		if refusal := fault.From(err, fault.Internal); refusal.Code == fault.OutcomeUnknown {
@@ -156,74 +156,4 @@ func (c *combine) entries(ctx context.Context, d shard.Dataset, players []string
 		return err
 	})
 	return entries, err
-}
-
-// chunk stages the players that a scan of one source has found.
-func (c *combine) chunk(ctx context.Context, scanned int, found []string, foundEntries []board.Entry) (err error) {
-	staged := make([]board.Entry, len(found))
-	if scanned > 0 {
-		if staged, err = c.entries(ctx, c.staging, found); err != nil {
-			return err
-		}
-	}
-	var players []string
-	bySource := make([][]board.Entry, len(c.sources))
-	for i, e := range foundEntries {
-		if e.Member != "" && staged[i].Member == "" {
-			players, bySource[scanned] = append(players, found[i]), append(bySource[scanned], e)
-		}
-	}
-	for i, source := range c.sources {
-		if i != scanned {
-			if bySource[i], err = c.entries(ctx, source.Dataset, players); err != nil {
-				return err
-			}
-		}
-	}
-	var changes []*shard.Change
-	entries, datasets := make([]board.Entry, len(c.sources)), []string{c.staging.Name}
-	for p := range players {
-		for i := range entries {
-			entries[i] = bySource[i][p]
-		}
-		if c.intersect && slices.Contains(entries, board.Entry{}) {
-			continue
-		}
-		w, err := c.write(entries)
-		if err != nil {
-			return err
-		}
-		changes = append(changes, &shard.Change{Write: w, Datasets: datasets})
-	}
-	if err := c.stage(ctx, changes); err != nil {
-		return err
-	}
-	return c.dropErased(ctx, changes)
-}
-
-func (c *combine) stage(ctx context.Context, changes []*shard.Change) error {
-	return c.on(ctx, c.staging, func(d shard.Dataset) error { return c.commit(ctx, d.Board, changes...) })
-}
-
-// dropErased takes back the entries of players who are being erased. An erasure leaves its
-// note before it removes anything, so one that is not noted yet will find them staged.
-func (c *combine) dropErased(ctx context.Context, staged []*shard.Change) error {
-	if len(staged) == 0 {
-		return nil
-	}
-	players := make([]string, len(staged))
-	for i, change := range staged {
-		players[i] = change.Player
-	}
-	erasures, err := c.store.Erasures(ctx, players)
-	if err != nil {
-		return err
-	}
-	var removals []*shard.Change
-	for i, erased := range erasures {
-		if erased != 0 && staged[i].Arrival < erased {
-			removals = append(removals, newChange(shard.Remove, players[i], c.staging.Name))
-		}
-	}
-	return c.stage(ctx, removals)
 }

@@ -34,8 +34,9 @@ const (
 
 // Keeper does the background work of one gateway.
 type Keeper struct {
-	store   *shard.Store
-	reader  ranking.Reader
+	store  *shard.Store
+	reader ranking.Reader
+	// now is the clock that dates scores, and so answers requests. Jobs go by the store's.
 	now     func() time.Time
 	logger  *slog.Logger
 	webhook *webhook
@@ -51,8 +52,8 @@ type Keeper struct {
 }
 
 // New returns a keeper that does nothing until Run.
-func New(scatter *ranking.Scatter, hook config.Webhook, logger *slog.Logger) (*Keeper, error) {
-	k := &Keeper{store: scatter.Store, reader: ranking.Reader{Viewer: scatter, Scatter: scatter}, now: scatter.Store.Now, logger: logger, wake: make(chan struct{}, 1)}
+func New(scatter *ranking.Scatter, hook config.Webhook, now func() time.Time, logger *slog.Logger) (*Keeper, error) {
+	k := &Keeper{store: scatter.Store, reader: ranking.Reader{Viewer: scatter, Scatter: scatter}, now: now, logger: logger, wake: make(chan struct{}, 1)}
 	var err error
 	if hook.URL != "" {
 		k.webhook, err = newWebhook(hook)
@@ -102,7 +103,7 @@ func (k *Keeper) Run(ctx context.Context) {
 		const look = 4 * (workers + senders)
 		jobs, err := k.store.DueJobs(ctx, look)
 		if len(jobs) > 0 {
-			k.Lag.Store(int64(k.now().Sub(jobs[0].Due)))
+			k.Lag.Store(int64(k.store.Now().Sub(jobs[0].Due)))
 		} else if err == nil {
 			k.Lag.Store(0)
 		}
@@ -134,7 +135,7 @@ func (k *Keeper) Run(ctx context.Context) {
 func (k *Keeper) scheduleGrown(ctx context.Context) {
 	k.grown.Range(func(job, _ any) bool {
 		k.grown.Delete(job)
-		err := k.store.Schedule(ctx, job.(shard.Job), k.now())
+		err := k.store.Schedule(ctx, job.(shard.Job), k.store.Now())
 		if err != nil {
 			k.grown.Store(job, nil)
 		}
@@ -149,7 +150,7 @@ func (k *Keeper) work(ctx context.Context, job shard.Job) bool {
 	}
 	next, err := k.do(ctx, job)
 	if err != nil {
-		if next = k.now(); ctx.Err() == nil {
+		if next = k.store.Now(); ctx.Err() == nil {
 			next = next.Add(retryAfter)
 			k.JobFailures.Add(1)
 			k.logger.Warn("a background job failed and will be retried", "job", job.Kind, "board", job.Board, "error", err)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -127,11 +126,11 @@ func (k *Keeper) Unban(ctx context.Context, b *board.Board, player string) error
 }
 
 // Erase takes a player out of every board: its periods, its bans and its settlements.
-// arrival is when it was asked for, which tells a combine the old entries from any new one.
-func (k *Keeper) Erase(ctx context.Context, player string, arrival time.Time) error {
-	if err := k.store.NoteErasure(ctx, player, arrival); err != nil {
-		return err
-	}
+func (k *Keeper) Erase(ctx context.Context, player string) error {
+	return k.store.Erasing(ctx, player, func() error { return k.eraseEverywhere(ctx, player) })
+}
+
+func (k *Keeper) eraseEverywhere(ctx context.Context, player string) error {
 	for after := ""; ; {
 		boards, next, err := k.store.Boards(ctx, after, 200)
 		if err != nil {

@@ -29,7 +29,7 @@ func (k *Keeper) settleDue(ctx context.Context, b *board.Board) (next time.Time,
 			} else if last != nil {
 				p = last.Next()
 			}
-			if p == nil || p.Writable(k.now()) {
+			if p == nil || p.Writable(k.store.Now()) {
 				if p != nil && !p.End.IsZero() {
 					next = sooner(next, p.SealsAt())
 				}
@@ -39,7 +39,7 @@ func (k *Keeper) settleDue(ctx context.Context, b *board.Board) (next time.Time,
 				break
 			}
 			if time.Since(began) > turn {
-				return k.now(), nil
+				return k.store.Now(), nil
 			}
 			// Once this returns, every partition refuses the gateways that think the period open.
 			if b, err = k.revise(ctx, b, p.ID, (*board.Board).Seal); err != nil {
@@ -47,7 +47,7 @@ func (k *Keeper) settleDue(ctx context.Context, b *board.Board) (next time.Time,
 			}
 			p = b.PeriodByID(p.ID)
 			if _, done, err := k.prune(ctx, b, p, began); !done {
-				return k.now(), err
+				return k.store.Now(), err
 			}
 			if err := k.settle(ctx, b, p, revision); err != nil {
 				return next, err
@@ -86,7 +86,7 @@ func (k *Keeper) settle(ctx context.Context, b *board.Board, p *board.Period, re
 	written, err := k.store.Settle(ctx, b, p, revision, total, winners, delivery)
 	if written {
 		k.Settlements.Add(1)
-		k.SettlementLag.Store(int64(k.now().Sub(p.SealsAt())))
+		k.SettlementLag.Store(int64(k.store.Now().Sub(p.SealsAt())))
 		k.logger.Info("period settled", "board", b.Name, "period", p.ID, "players", total, "winners", len(winners))
 	}
 	return err

@@ -17,7 +17,7 @@ const trimStep = 200
 func (k *Keeper) writable(b *board.Board, datasets []string) []string {
 	return slices.DeleteFunc(datasets, func(dataset string) bool {
 		p := b.PeriodByID(board.PeriodOf(dataset))
-		return p == nil || !p.Writable(k.now()) || b.Dataset(p.ID) != dataset
+		return p == nil || !p.Writable(k.store.Now()) || b.Dataset(p.ID) != dataset
 	})
 }
 
@@ -28,13 +28,13 @@ func (k *Keeper) tidy(ctx context.Context, b *board.Board) (next time.Time, err 
 		return next, err
 	}
 	if after := time.Duration(b.Definition.InactiveAfter); after != 0 {
-		next = k.now().Add(after)
+		next = k.store.Now().Add(after)
 	}
 	began := time.Now()
 	for _, name := range k.writable(b, datasets) {
 		due, done, err := k.prune(ctx, b, b.PeriodByID(board.PeriodOf(name)), began)
 		if !done {
-			return k.now(), err
+			return k.store.Now(), err
 		}
 		next = sooner(next, due)
 	}
@@ -46,7 +46,7 @@ func (k *Keeper) tidy(ctx context.Context, b *board.Board) (next time.Time, err 
 func (k *Keeper) prune(ctx context.Context, b *board.Board, p *board.Period, began time.Time) (next time.Time, done bool, err error) {
 	d := shard.DatasetOf(b, p.ID)
 	// Time stops at the period's end, or the grace and a late settlement would cost players their prizes.
-	asOf := sooner(k.now(), p.End)
+	asOf := sooner(k.store.Now(), p.End)
 	for partition := 0; b.Definition.InactiveAfter != 0 && partition < len(b.Tags); {
 		due, err := k.dropIdle(ctx, d, partition, asOf)
 		switch {

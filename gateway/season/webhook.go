@@ -99,15 +99,15 @@ func (k *Keeper) notify(ctx context.Context, b *board.Board, id string) (next ti
 	failure := k.webhook.send(ctx, delivery.ID, api.Event{Type: api.PeriodSettled, Timestamp: period.SettledAt, Data: api.Settlement{Board: b.Name, Period: period}})
 	delivery.Attempts++
 	if failure == nil {
-		delivery = api.Delivery{ID: delivery.ID, State: api.Delivered, Attempts: delivery.Attempts, DeliveredAt: k.now().UTC()}
+		delivery = api.Delivery{ID: delivery.ID, State: api.Delivered, Attempts: delivery.Attempts, DeliveredAt: k.store.Now().UTC()}
 	} else {
 		k.WebhookFailures.Add(1)
 		delivery.LastError = failure.Error()
-		delivery.NextAttempt = k.now().UTC().Add(min(time.Second<<min(delivery.Attempts-1, 20), maxBackoff))
+		delivery.NextAttempt = k.store.Now().UTC().Add(min(time.Second<<min(delivery.Attempts-1, 20), maxBackoff))
 		k.logger.Warn("a webhook failed and will be sent again", "board", b.Name, "period", id, "attempts", delivery.Attempts, "error", failure)
 	}
 	if current, err := k.store.SetDelivery(ctx, b, id, stored, encodeDelivery(delivery), false); !current {
-		return k.now(), err
+		return k.store.Now(), err
 	}
 	return delivery.NextAttempt, nil
 }
@@ -125,7 +125,7 @@ func (k *Keeper) Resend(ctx context.Context, b *board.Board, p *board.Period) (a
 	if records[0].Settlement == nil {
 		return delivery, fault.New(fault.Conflict, "period %s is not settled yet, so it has no webhook", p.ID)
 	}
-	delivery.NextAttempt = k.now().UTC()
+	delivery.NextAttempt = k.store.Now().UTC()
 	_, err = k.store.SetDelivery(ctx, b, p.ID, "", encodeDelivery(delivery), true)
 	k.Wake()
 	return delivery, err

@@ -207,6 +207,15 @@ func TestFastClockDoesNotCutTheGraceShort(t *testing.T) {
 	s.equal(paid(fast.settled(day)), "1.bo=10")
 }
 
+func TestCloseIsDatedByTheClockThatDatesScores(t *testing.T) {
+	t.Parallel()
+	s := start(t, rig.Config(t), clockAt(noon), &wire{lead: 2 * time.Minute})
+	s.define("b", `{"periods":[{"name":"season","manual":true}]}`)
+	s.advance(time.Hour)
+	s.equal(must(s.ClosePeriod(t.Context(), "b", "season")).End, instant("2027-01-02T13:00:00Z"))
+	s.equal(must(s.submit("ada:1", "2027-01-02T12:59:58Z")).Period, "season.1")
+}
+
 func TestListOfPeriods(t *testing.T) {
 	s := open(t, noon, `{"periods":["daily","weekly","all",{"name":"season","manual":true}]}`)
 	s.play("b", "ada:1")

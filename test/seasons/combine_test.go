@@ -193,8 +193,10 @@ func TestCombinePicksTheBetterSubscoreAndRespectsBans(t *testing.T) {
 func TestErasureDuringACombineHolds(t *testing.T) {
 	admin := open(t, noon, `{"partitions":1}`)
 	admin.define("source", `{"partitions":1}`)
-	admin.play("source", "forgotten:3 returning:2 bo:1")
-	admin.ok(admin.Erase(t.Context(), "returning"))
+	// Whose clock is ahead makes no difference.
+	ahead := admin.peer("2027-01-02T12:00:05Z")
+	ahead.play("source", "forgotten:3 returning:2 bo:1")
+	admin.ok(ahead.Erase(t.Context(), "returning"))
 	admin.play("source", "returning:5")
 	w := new(wire)
 	s := start(t, admin.cfg, admin.clock, w)
