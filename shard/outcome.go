@@ -17,7 +17,7 @@ const (
 )
 
 var refusals = [...]error{
-	outcomeBanned:     fault.New(fault.PlayerBanned, "player: is banned from this board"),
+	outcomeBanned:     fault.New(fault.PlayerBanned, "player: this player is banned from the board; an admin can lift the ban"),
 	outcomeOverflow:   fault.New(fault.ScoreOverflow, "score: adding it would overflow the 64-bit total; nothing was applied"),
 	outcomeIDConflict: fault.New(fault.IDConflict, "id: this player already used it for a different score; give each score an id of its own"),
 }

@@ -79,6 +79,8 @@ func explain(err error) string {
 		return fmt.Sprintf("%v\nIs 'rankgate serve' running? --url or RANKGATE_URL says where.", err)
 	case errors.Is(err, fault.Unauthorized):
 		return fmt.Sprintf("%v\nGive the key with RANKGATE_KEY or --key.", err)
+	case errors.Is(err, fault.BoardNotFound):
+		return fmt.Sprintf("%v\n'rankgate board list' shows the boards, and 'rankgate board create' makes one.", err)
 	case errors.Is(err, context.Canceled):
 		return strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted")
 	}

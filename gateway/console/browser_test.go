@@ -16,6 +16,8 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/rankgate/rankgate/test/rig"
 )
 
 var screenshots = flag.String("screenshots", "", "save screenshots of the console in this directory")
@@ -31,7 +33,7 @@ type tab struct {
 // open starts Chromium, which chromedp finds on PATH or in /Applications.
 func open(t *testing.T, url string) tab {
 	t.Helper()
-	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{chromedp.NoSandbox})
+	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{chromedp.NoSandbox, chromedp.Env("TMPDIR=" + rig.Scratch())})
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
 	return tab{t, allocator}.another(url)

@@ -54,6 +54,9 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
+// Scratch returns a directory with a short path, which is removed after the tests.
+func Scratch() string { return scratch }
+
 // Cluster returns the package's shared cluster of 3 primaries and 3 replicas. Tests must leave it healthy.
 func Cluster(t testing.TB) *local.Cluster {
 	t.Helper()

@@ -18,6 +18,7 @@ import (
 func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, error) {
 	digest, seed := sha256.New(), maphash.MakeSeed()
 	var text, periods []byte
+	missed := make([]int, len(r.target.Calendars))
 	err := source.each(ctx, r, func(row *row) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -37,6 +38,12 @@ func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, e
 			return nil
 		}
 
+		for c, calendar := range r.target.Calendars {
+			if at := write.Time(); !calendar.At(at).Takes(at, r.target.now) {
+				missed[c]++
+			}
+		}
+
 		text = r.appendScore(text[:0], &write)
 		item := item{number: r.result.Rows, line: row.line, player: maphash.String(seed, write.Player), dated: write.Dated, json: text}
 		if write.Dated {
@@ -49,6 +56,11 @@ func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, e
 	})
 	if err != nil {
 		return nil, err
+	}
+	for c, rows := range missed {
+		if rows > 0 {
+			r.note("not imported into calendar %q, where their period is closed: %d of the rows; they count in the board's other calendars", r.target.Calendars[c].Name, rows)
+		}
 	}
 	r.result.Superseded, err = spool.finish(r.result.Rows)
 	return digest.Sum(nil), err

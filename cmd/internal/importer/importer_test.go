@@ -156,7 +156,10 @@ func TestRowsGoToThePeriodsOfTheirTime(t *testing.T) {
 	s := newSite(t)
 	for _, ties := range tieRules {
 		board := s.board(spec.Definition{Ties: ties, Periods: []spec.Calendar{{Name: spec.All}, {Name: spec.Monthly}}})
-		must(s.load(board, "player,score,at\nada,1,\nada,2,2020-01-01T00:00:00Z\n", importer.Options{}))
+		notes := must(s.load(board, "player,score,at\nada,1,\nada,2,2020-01-01T00:00:00Z\n", importer.Options{})).Notes
+		if len(notes) != 1 || !strings.Contains(notes[0], `"monthly", where their period is closed: 1 of the rows`) {
+			t.Errorf("%s: the notes are %q", ties, notes)
+		}
 		if s.want(board, "ada=2"); s.standings(board, spec.Monthly) != "ada=1" {
 			t.Errorf("%s: the month holds %q", ties, s.standings(board, spec.Monthly))
 		}
