@@ -30,8 +30,8 @@ import (
 	"github.com/rankgate/rankgate/config"
 )
 
-// NodeTimeout is how long a silent node has before it is declared failed.
-const NodeTimeout = 2 * time.Second
+// NodeTimeout is how long a silent node has before it is declared failed, as redis-node.sh sets it.
+const NodeTimeout = 3 * time.Second
 
 const loopback = "127.0.0.1"
 
@@ -92,7 +92,7 @@ func (c *Cluster) startNode(t testing.TB, number int, image, deploy string, brid
 	started, err := testcontainers.Run(ctx, image,
 		testcontainers.WithFiles(scripts...),
 		testcontainers.WithEntrypoint("/redis-node.sh"),
-		testcontainers.WithCmd(strconv.Itoa(number), "--cluster-node-timeout", strconv.FormatInt(NodeTimeout.Milliseconds(), 10)),
+		testcontainers.WithCmd(strconv.Itoa(number)),
 		testcontainers.WithEnv(map[string]string{"REDISCLI_AUTH": c.Password}),
 		testcontainers.WithExposedPorts(port+"/tcp"),
 		network.WithNetwork([]string{fmt.Sprint("redis-", number)}, bridge),
