@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/gateway/api"
 	"github.com/rankgate/rankgate/test/rig"
 )
@@ -240,4 +241,16 @@ func (f flood) run(t *testing.T, c caller, length time.Duration) {
 	if !excess.only("served", "shed", f.refusal) || !after.only("served") || !small.only("served") && !f.fills {
 		t.Errorf("want only the excess to be refused, and with 503; afterwards:%s", &after)
 	}
+}
+
+func TestIndexesKeepToHalfOfTheMemoryLimit(t *testing.T) {
+	var prefix string
+	seeder, _ := start(t, keepPrefix(&prefix))
+	for n := range 60 {
+		seeder.ok("POST "+cup+"/scores/batch", strings.ReplaceAll(batch(api.MaxBatch, ""), `:"p`, fmt.Sprintf(`:"%d-`, n)))
+	}
+	seeder.ok("GET "+cup+"/export", "")
+	c, _ := process(t, prefix, "GOMEMLIMIT=2MiB")
+	c.refused(fault.Unavailable, "index.max_bytes", "GET "+cup+"/export", "")
+	c.ok("GET "+cup+"/players/7-7", "")
 }
