@@ -18,6 +18,7 @@ import (
 func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, error) {
 	digest, seed := sha256.New(), maphash.MakeSeed()
 	var text, periods []byte
+	var closed []int
 	missed := make([]int, len(r.target.Calendars))
 	err := source.each(ctx, r, func(row *row) error {
 		if err := ctx.Err(); err != nil {
@@ -30,7 +31,7 @@ func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, e
 
 		write, err := r.accept(row)
 		if err == nil {
-			periods = r.target.appendPeriods(periods[:0], write.Time())
+			periods, closed = r.target.appendPeriods(periods[:0], closed[:0], write.Time())
 			err = r.target.admit(&write, periods)
 		}
 		if err != nil {
@@ -38,10 +39,8 @@ func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, e
 			return nil
 		}
 
-		for c, calendar := range r.target.Calendars {
-			if at := write.Time(); !calendar.At(at).Takes(at, r.target.now) {
-				missed[c]++
-			}
+		for _, c := range closed {
+			missed[c]++
 		}
 
 		text = r.appendScore(text[:0], &write)

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -52,7 +51,7 @@ func (r *run) openJournal(source string, digest []byte) (*journal, error) {
 	switch {
 	case r.Again:
 		fresh.ID = rand.Text()[:len(rows)]
-	case err == nil && (r.Op == spec.Incr || slices.Equal(r.target.appendPeriods(nil, previous.Began), r.target.appendPeriods(nil, fresh.Began))):
+	case err == nil && (r.Op == spec.Incr || r.target.samePeriods(previous.Began, fresh.Began)):
 		return previous, nil
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("cannot tell how far the last run got; --again starts over: %w", err)

@@ -87,14 +87,23 @@ func (t *target) learnCloses(ctx context.Context, gateway *client.Client, calend
 // clock is the gateway's present time.
 func (t *target) clock() time.Time { return t.now.Add(time.Since(t.began)) }
 
-// appendPeriods names the periods that take a score earned at the given time.
-func (t *target) appendPeriods(ids []byte, at time.Time) []byte {
-	for _, calendar := range t.Calendars {
+// appendPeriods names the periods that take a score earned at the given time, and lists the calendars that do not.
+func (t *target) appendPeriods(ids []byte, closed []int, at time.Time) ([]byte, []int) {
+	for c, calendar := range t.Calendars {
 		if period := calendar.At(at); period.Takes(at, t.now) {
 			ids = append(append(ids, period.ID...), ' ')
+		} else {
+			closed = append(closed, c)
 		}
 	}
-	return ids
+	return ids, closed
+}
+
+// samePeriods reports whether scores earned at the two times would go to the same periods.
+func (t *target) samePeriods(a, b time.Time) bool {
+	first, _ := t.appendPeriods(nil, nil, a)
+	second, _ := t.appendPeriods(nil, nil, b)
+	return slices.Equal(first, second)
 }
 
 // admit applies the rules that depend on the key and on the board's state.
