@@ -212,7 +212,7 @@ func (g *Gateway) place(ctx context.Context, items []item) {
 			return g.reader.Place(ctx, shard.DatasetOf(b, each.period), each.standings)
 		})
 	}
-	// A write's calendars share one round trip.
+	// A write's calendars are read side by side.
 	for together := range slices.Chunk(groups, board.MaxCalendars) {
 		var others sync.WaitGroup
 		for _, each := range together[1:] {

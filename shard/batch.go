@@ -10,13 +10,12 @@ const narrowRegions = 8
 
 // batch is one run of commit.lua.
 type batch struct {
-	shares   []*share
-	datasets names
-	// These count the changes, their datasets and their bytes of metadata.
-	size, targets, metadata int
-	sequence                uint64
-	wide                    bool
-	mayHaveRun              bool
+	shares     []*share
+	datasets   names
+	size       int
+	sequence   uint64
+	wide       bool
+	mayHaveRun bool
 }
 
 func (bt *batch) changes(yield func(*Change) bool) {
@@ -53,9 +52,6 @@ func takeBatch(waiting []*share) (b *batch, rest []*share) {
 		}
 		b.datasets.addAll(sh.datasets)
 		weight += sh.weight
-		for _, change := range sh.changes {
-			b.targets, b.metadata = b.targets+len(change.Datasets), b.metadata+len(change.Metadata)
-		}
 		b.size, b.wide, taken = b.size+len(sh.changes), b.wide || sh.wide, taken+1
 	}
 	b.shares = slices.Clone(waiting[:taken])

@@ -42,8 +42,16 @@ type slots struct {
 	targets []uint16
 }
 
-func (bt *batch) slots() (s slots) {
-	s.players, s.targets = make([]any, 0, bt.targets), make([]uint16, bt.targets)
+// measure counts the datasets and the bytes of metadata of all the changes.
+func (bt *batch) measure() (targets, metadata int) {
+	for change := range bt.changes {
+		targets, metadata = targets+len(change.Datasets), metadata+len(change.Metadata)
+	}
+	return targets, metadata
+}
+
+func (bt *batch) slots(targets int) (s slots) {
+	s.players, s.targets = make([]any, 0, targets), make([]uint16, targets)
 	taken := make(map[string]uint16, bt.size)
 	for _, dataset := range bt.datasets {
 		clear(taken)
@@ -106,7 +114,8 @@ func (s *Store) pack(bt *batch) *command {
 	all := bt.wide || len(b.Definition.Regions) <= narrowRegions
 	var named [board.MaxRegions]bool
 	var ids []string
-	slots, changes := bt.slots(), make([]byte, 0, 96*bt.size+bt.metadata)
+	targets, metadata := bt.measure()
+	slots, changes := bt.slots(targets), make([]byte, 0, 96*bt.size+metadata)
 	for change := range bt.changes {
 		named[change.Region] = true
 		if change.ID != "" {
