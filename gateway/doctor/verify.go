@@ -95,12 +95,13 @@ func (a *audit) partition(ctx context.Context, dataset string, partition int) er
 	}
 	var suspects []shard.Damage
 	damaged, even := false, false
-	for region := shard.Records; region < len(a.board.Definition.Regions); region++ {
+	for region, regions := shard.Records, 0; region < regions; region++ {
 		for cursor, more := "0", true; more; more = cursor != "0" {
-			verdict, err := a.step(ctx, dataset, shard.Step{Partition: partition, Region: region, Cursor: cursor})
+			verdict, latest, err := a.step(ctx, dataset, shard.Step{Partition: partition, Region: region, Cursor: cursor})
 			if err != nil {
 				return err
 			}
+			regions = len(latest.Definition.Regions)
 			cursor, damaged, even = verdict.Cursor, damaged || len(verdict.Damage) > 0, verdict.Even
 			a.mu.Lock()
 			a.records += verdict.Records
@@ -124,7 +125,7 @@ func (a *audit) partition(ctx context.Context, dataset string, partition int) er
 		for _, d := range suspects {
 			again.Players = append(again.Players, d.Player)
 		}
-		verdict, err := a.step(ctx, dataset, again)
+		verdict, _, err := a.step(ctx, dataset, again)
 		if err != nil {
 			return err
 		}
@@ -137,13 +138,14 @@ func (a *audit) partition(ctx context.Context, dataset string, partition int) er
 }
 
 // step follows the board through new versions without starting again.
-func (a *audit) step(ctx context.Context, dataset string, step shard.Step) (verdict shard.Verdict, err error) {
+func (a *audit) step(ctx context.Context, dataset string, step shard.Step) (verdict shard.Verdict, latest *board.Board, err error) {
 	err = a.store.Using(ctx, a.board.Name, func(b *board.Board) (err error) {
 		if b.Generation != a.board.Generation {
 			return errors.New("it was deleted and created again")
 		}
+		latest = b
 		verdict, err = a.store.Verify(ctx, shard.Dataset{Board: b, Name: dataset}, step)
 		return err
 	})
-	return verdict, err
+	return verdict, latest, err
 }
