@@ -17,6 +17,11 @@ follows() {
 }
 
 if [ -s nodes.conf ]; then
+	# Valkey 8.1 can save a replica with a shard id other than its primary's, and then refuses its own file.
+	awk 'NR == FNR { if (match($2, /shard-id=[0-9a-f]+/)) shard[$1] = substr($2, RSTART, RLENGTH); next }
+		$4 in shard { sub(/shard-id=[0-9a-f]+/, shard[$4]) } 1' nodes.conf nodes.conf >nodes.aligned
+	mv nodes.aligned nodes.conf
+
 	for n in 1 2 3 4 5 6; do
 		# A peer that is not up yet will find this node when it starts.
 		address=$(timeout 2 getent hosts "redis-$n" | awk '{print $1; exit}')

@@ -121,7 +121,7 @@ func (l layout) readdress(dir string) error {
 			}
 			return old
 		})
-		if err := renameio.WriteFile(filepath.Join(nodeDir(dir, i), peersFile), alignShards(file), 0o600); err != nil {
+		if err := renameio.WriteFile(filepath.Join(nodeDir(dir, i), peersFile), file, 0o600); err != nil {
 			return err
 		}
 	}
@@ -130,9 +130,16 @@ func (l layout) readdress(dir string) error {
 
 var shardLine = regexp.MustCompile(`(?m)^(\S+) \S+shard-id=([0-9a-f]{40})\S* \S+ (\S+)`)
 
-// alignShards gives each replica its primary's shard id. Valkey 8.1, stopped
-// soon after a replica joins, can save another and then refuse its own file.
-func alignShards(file []byte) []byte {
+// alignShards gives each replica in a stopped node's file its primary's shard id. Valkey 8.1,
+// stopped soon after a replica joins, can have saved another, and then refuses its own file.
+func alignShards(dir string) error {
+	path := filepath.Join(dir, peersFile)
+	file, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
 	lines, shards := shardLine.FindAllSubmatch(file, -1), map[string][]byte{}
 	for _, line := range lines {
 		shards[string(line[1])] = line[2]
@@ -140,5 +147,5 @@ func alignShards(file []byte) []byte {
 	for _, line := range lines {
 		copy(line[2], shards[string(line[3])])
 	}
-	return file
+	return renameio.WriteFile(path, file, 0o600)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -157,6 +158,9 @@ func (n *Node) launch(replaced *process) (*process, error) {
 	if err := os.MkdirAll(n.dir, 0o700); err != nil {
 		return nil, err
 	}
+	if err := alignShards(n.dir); err != nil {
+		return nil, err
+	}
 	config := fmt.Appendf(nil, serverConfig, host, n.ports.Client, n.ports.Bus, c.password, c.opts.NodeTimeout.Milliseconds())
 	if err := os.WriteFile(filepath.Join(n.dir, "redis.conf"), config, 0o600); err != nil {
 		return nil, err
@@ -193,11 +197,16 @@ func (n *Node) logPath() string { return filepath.Join(n.dir, "redis.log") }
 func (n *Node) exitError(p *process) error {
 	log, _ := os.ReadFile(n.logPath())
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	last := strings.Join(lines[max(0, len(lines)-4):], "\n")
+	from := max(0, len(lines)-4)
+	// A crash report gives its cause first, and ends in general advice.
+	if at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "BUG REPORT START") }); at >= 0 {
+		from = at + 1
+	}
+	last := strings.Join(lines[from:min(from+4, len(lines))], "\n")
 	if strings.Contains(last, "Address already in use") {
 		return fmt.Errorf("the Redis server at %s exited: %w", n.Addr, errPortTaken)
 	}
-	return fmt.Errorf("the Redis server at %s ended (%s); %s closes with:\n%s", n.Addr, p.cmd.ProcessState, n.logPath(), last)
+	return fmt.Errorf("the Redis server at %s ended (%s); %s says:\n%s", n.Addr, p.cmd.ProcessState, n.logPath(), last)
 }
 
 // ask runs one command that answers with text. It dials by itself because

@@ -29,6 +29,7 @@ type dialer = func(ctx context.Context, network, addr string) (net.Conn, error)
 type cluster struct {
 	t          *testing.T
 	local      *local.Cluster
+	dir        string
 	containers *dockercluster.Cluster
 	config     config.Config
 	dial       dialer
@@ -54,8 +55,9 @@ const neverFails = 10 * time.Minute
 
 func startProcesses(t *testing.T, s server, nodeTimeout time.Duration, args ...string) *cluster {
 	c := newCluster(t)
+	c.dir = t.TempDir()
 	var err error
-	c.local, err = local.Start(t.Context(), local.Options{Dir: t.TempDir(), Server: s.path, NodeTimeout: nodeTimeout, NoRestart: true, Args: args})
+	c.local, err = local.Start(t.Context(), local.Options{Dir: c.dir, Server: s.path, NodeTimeout: nodeTimeout, NoRestart: true, Args: args})
 	must(t, err)
 	t.Cleanup(func() {
 		for _, n := range c.local.Nodes() {
