@@ -26,6 +26,12 @@ func (c *Client) Unban(ctx context.Context, board, player string) error {
 	return c.command(ctx, request{method: http.MethodDelete, path: []string{"v1", "boards", board, "bans", player}, effect: repeatable})
 }
 
+// Banned reports whether a player is banned from a board.
+func (c *Client) Banned(ctx context.Context, board, player string) (bool, error) {
+	state, err := call[api.BanState](ctx, c, get(nil, "v1", "boards", board, "bans", player), nil)
+	return state.Banned, err
+}
+
 // Bans walks a board's banned players, in order.
 func (c *Client) Bans(ctx context.Context, board string) iter.Seq2[api.Ban, error] {
 	return list(ctx, c, get(nil, "v1", "boards", board, "bans"), func(page api.Bans) ([]api.Ban, string) {

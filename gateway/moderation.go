@@ -42,6 +42,16 @@ func (g *Gateway) erasePlayer(r *request) error {
 	return r.sendEmpty(err)
 }
 
+func (g *Gateway) getBan(r *request) error {
+	return r.usingLatest(func(b *board.Board) error {
+		banned, err := g.store.Banned(r.context(), b, r.player)
+		if err != nil {
+			return err
+		}
+		return r.sendJSON(http.StatusOK, api.BanState{Player: r.player, Banned: banned})
+	})
+}
+
 func (g *Gateway) listBans(r *request) error {
 	const owner = "bans"
 	after, limit, _ := r.paging(owner)

@@ -76,6 +76,7 @@ func routes() []route {
 
 		{del, b + "/players/:player", admin, (*Gateway).removePlayer, "period ago", brief},
 		{get, b + "/bans", reader, (*Gateway).listBans, paged, brief},
+		{get, b + "/bans/:player", reader, (*Gateway).getBan, "", brief},
 		{put, b + "/bans/:player", admin, (*Gateway).ban, "", brief},
 		{del, b + "/bans/:player", admin, (*Gateway).unban, "", brief},
 		{del, "/v1/players/:player", admin, (*Gateway).erasePlayer, "", long},
@@ -86,8 +87,6 @@ func routes() []route {
 		{get, "/metrics", reader, (*Gateway).serveMetrics, "", brief},
 		{get, "/healthz", anyone, (*Gateway).healthy, "", brief},
 		{get, "/readyz", anyone, (*Gateway).ready, "", brief},
-		{http.MethodHead, "/healthz", anyone, (*Gateway).healthy, "", brief},
-		{http.MethodHead, "/readyz", anyone, (*Gateway).ready, "", brief},
 	}
 }
 
@@ -99,13 +98,18 @@ func (g *Gateway) newEngine() *gin.Engine {
 	// Gin's own unescaping would turn "+" into a space.
 	engine.UseEscapedPath, engine.UnescapePathValues = true, false
 	engine.RedirectTrailingSlash, engine.HandleMethodNotAllowed, engine.ForwardedByClientIP = false, true, false
+	reads := []string{http.MethodGet, http.MethodHead}
 	for _, r := range routes() {
-		engine.Handle(r.method, r.path, g.handler(r))
+		if r.method == http.MethodGet && r.pace == brief {
+			engine.Match(reads, r.path, g.handler(r))
+		} else {
+			engine.Handle(r.method, r.path, g.handler(r))
+		}
 	}
 	page := gin.WrapH(console.Handler())
-	engine.GET("/", page)
-	engine.GET("/console/*file", page)
-	engine.GET("/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", api.OpenAPI) })
+	engine.Match(reads, "/", page)
+	engine.Match(reads, "/console/*file", page)
+	engine.Match(reads, "/openapi.yaml", func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", api.OpenAPI) })
 	engine.NoRoute(func(c *gin.Context) {
 		g.allowOrigin(c)
 		g.fail(&request{c: c}, fault.New(fault.NotFound, "there is no route %.200q; /openapi.yaml lists them. Percent-encode a player id that holds a slash", c.Request.URL.EscapedPath()))

@@ -21,6 +21,13 @@ func (s *Store) Bans(ctx context.Context, b *board.Board, after string, limit in
 	return players[:min(limit, len(players))], err
 }
 
+// Banned reports whether a player is banned.
+func (s *Store) Banned(ctx context.Context, b *board.Board, player string) (bool, error) {
+	p := partitionOf(b, b.Partition(player))
+	reply, err := s.one(ctx, read, plain(p.tag, "zscore", s.keys.partition(p).bans(), player))
+	return reply != nil, err
+}
+
 // Idle is what a partition knows of its least active players.
 type Idle struct {
 	// Players were last seen by the cutoff.

@@ -13,7 +13,7 @@ import (
 func banCommand() *cobra.Command {
 	cmd := group("ban", "Ban players from a board, lift bans and list them")
 	conn := connectFlags(cmd)
-	cmd.AddCommand(banAdd(conn), banLift(conn), banList(conn))
+	cmd.AddCommand(banAdd(conn), banLift(conn), banShow(conn), banList(conn))
 	return cmd
 }
 
@@ -39,6 +39,23 @@ func banLift(conn *connection) *cobra.Command {
 			return err
 		}
 		return conn.done(cmd, change{"lifted", args[0], args[1]}, "%q is not banned from %s now.", args[1], args[0])
+	})
+}
+
+func banShow(conn *connection) *cobra.Command {
+	cmd := &cobra.Command{Use: "show BOARD PLAYER", Short: "Say whether a player is banned", Example: "  rankgate ban show arena mallory"}
+	return conn.command(cmd, func(cmd *cobra.Command, gateway *client.Client, args []string) error {
+		banned, err := gateway.Banned(cmd.Context(), args[0], args[1])
+		if err != nil {
+			return err
+		}
+		return conn.print(cmd, api.BanState{Player: args[1], Banned: banned}, func(out *screen) {
+			if banned {
+				out.line("%q is banned from %s.", args[1], args[0])
+			} else {
+				out.line("%q is not banned from %s.", args[1], args[0])
+			}
+		})
 	})
 }
 

@@ -42,6 +42,12 @@ type Ban struct {
 	Player string `json:"player"`
 }
 
+// BanState answers GET .../bans/{player}.
+type BanState struct {
+	Player string `json:"player"`
+	Banned bool   `json:"banned"`
+}
+
 // Bans is a page of GET .../bans, in order of player.
 type Bans struct {
 	Bans       []Ban  `json:"bans"`

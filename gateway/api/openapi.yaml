@@ -5,7 +5,8 @@ info:
   description: >-
     Exact global and regional leaderboards on a Redis Cluster. Unknown JSON fields and query parameters are errors.
     Scores cover all of int64, so a client whose numbers are doubles should send them as strings and ask for
-    `score_format=string`.
+    `score_format=string`. Every GET but `live`, `export` and `doctor` also takes HEAD. Any request can get 408 if it
+    arrives too slowly, or 431 if its headers are too long, with the usual error body.
   license: {name: MIT}
 servers:
   - url: /
@@ -621,6 +622,22 @@ paths:
     parameters:
       - $ref: '#/components/parameters/Board'
       - $ref: '#/components/parameters/Player'
+    get:
+      operationId: getBan
+      tags: [Moderation]
+      summary: Ask whether a player is banned
+      description: Needs the `read` role.
+      responses:
+        '200':
+          description: The answer, also for a player whom the board has never seen.
+          content: {application/json: {schema: {$ref: '#/components/schemas/BanState'}}}
+        '400': {$ref: '#/components/responses/BadRequest'}
+        '401': {$ref: '#/components/responses/Unauthorized'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '404': {$ref: '#/components/responses/NotFound'}
+        '429': {$ref: '#/components/responses/RateLimited'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '500': {$ref: '#/components/responses/Internal'}
     put:
       operationId: banPlayer
       tags: [Moderation]
@@ -744,14 +761,6 @@ paths:
         '200':
           description: It runs.
           content: {application/json: {schema: {$ref: '#/components/schemas/Health'}}}
-    head:
-      operationId: probeHealth
-      tags: [Operations]
-      summary: Check that the gateway runs, without a body
-      description: Needs no key.
-      security: []
-      responses:
-        '200': {description: It runs.}
 
   /readyz:
     get:
@@ -765,15 +774,6 @@ paths:
           description: It can.
           content: {application/json: {schema: {$ref: '#/components/schemas/Health'}}}
         '503': {$ref: '#/components/responses/Unavailable'}
-    head:
-      operationId: probeReadiness
-      tags: [Operations]
-      summary: Check that the gateway can serve, without a body
-      description: Needs no key.
-      security: []
-      responses:
-        '200': {description: It can.}
-        '503': {description: It cannot reach Redis.}
 
   /metrics:
     get:
@@ -1384,6 +1384,14 @@ components:
       properties:
         period: {$ref: '#/components/schemas/PeriodID'}
         total: {$ref: '#/components/schemas/Count'}
+    BanState:
+      type: object
+      additionalProperties: false
+      required: [player, banned]
+      properties:
+        player: {$ref: '#/components/schemas/Player'}
+        banned: {type: boolean}
+
     Bans:
       type: object
       additionalProperties: false

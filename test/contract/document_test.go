@@ -38,7 +38,7 @@ func TestEveryRouteIsDocumented(t *testing.T) {
 	var served []string
 	parameter := regexp.MustCompile(`:(\w+)`)
 	for _, route := range rig.Start(t, rig.Config(t), gateway.Options{}).Routes() {
-		if console := route == "GET /" || route == "GET /console/*file"; !console {
+		if console := route == "GET /" || route == "GET /console/*file"; !console && !strings.HasPrefix(route, "HEAD ") {
 			served = append(served, parameter.ReplaceAllString(route, "{$1}"))
 		}
 	}
@@ -75,7 +75,7 @@ func TestObjectsAreClosed(t *testing.T) {
 func TestEveryFieldIsDocumented(t *testing.T) {
 	schemas := load(t).Components.Schemas
 	for _, value := range []any{
-		api.Board{}, api.Boards{}, api.Bans{}, api.Access{}, api.Health{}, api.Cluster{}, api.Node{}, api.Partition{},
+		api.Board{}, api.Boards{}, api.Bans{}, api.BanState{}, api.Access{}, api.Health{}, api.Cluster{}, api.Node{}, api.Partition{},
 		api.HitRate{}, api.Report{}, api.Finding{}, api.Entry{}, api.Page{}, api.Standing{}, api.Around{}, api.Lookup{},
 		api.Friends{}, api.ScoreRank{}, api.Stats{}, api.Bucket{}, api.Score{}, api.Batch{}, api.PeriodResult{},
 		api.BatchResult{}, api.Period{}, api.Periods{}, api.Winner{}, api.Delivery{}, api.Event{}, api.Combine{},

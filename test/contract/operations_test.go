@@ -177,6 +177,7 @@ func moderation(c caller) {
 	c.refused(fault.PlayerBanned, "POST "+cup+`/scores {"player":"bo","region":"na","score":1,"subscores":[0]}`)
 	page := decode[api.Bans](c.t, c.ok(200, "GET "+cup+"/bans?limit=1").body)
 	c.ok(200, "GET "+cup+"/bans?cursor="+url.QueryEscape(page.NextCursor))
+	c.ok(200, "GET "+cup+"/bans/bo")
 	c.ok(204, "DELETE "+cup+"/bans/bo")
 
 	c.ok(204, "DELETE "+cup+"/players/7?period=launch&ago=0")
@@ -198,8 +199,6 @@ func service(c caller) {
 	c = c.as("")
 	c.ok(200, "GET /healthz")
 	c.ok(200, "GET /readyz")
-	c.ok(200, "HEAD /healthz")
-	c.ok(200, "HEAD /readyz")
 	if !bytes.Equal(c.ok(200, "GET /openapi.yaml").body, api.OpenAPI) {
 		c.t.Error("the gateway serves another document")
 	}

@@ -36,7 +36,7 @@ func needs(route string) int {
 		return 0
 	case path == "/v1/cluster" || path == "/v1/doctor":
 		return 3
-	case method == http.MethodGet || strings.HasSuffix(path, "/lookup"):
+	case method == http.MethodGet || method == http.MethodHead || strings.HasSuffix(path, "/lookup"):
 		return 1
 	case strings.Contains(path, "/scores"):
 		return 2

@@ -109,6 +109,9 @@ func (c caller) ok(line, body string, headers ...string) answer {
 func (c caller) refused(code fault.Code, says, line, body string, headers ...string) answer {
 	c.t.Helper()
 	a := c.send(line, body, headers...)
+	if strings.HasPrefix(line, "HEAD ") && a.status == code.Status() {
+		return a // which has no body
+	}
 	if err := a.is(code, says); err != nil {
 		c.t.Errorf("%.100s %.100s: %v", line, body, err)
 	}

@@ -241,3 +241,24 @@ func TestFullWriteQueueRefusesWholeBatchesAndTakesSingleScores(t *testing.T) {
 		t.Errorf("%d served and %d shed, with a total of %d", served.Load(), shed.Load(), stored)
 	}
 }
+
+func TestHeadIsGetWithoutTheBody(t *testing.T) {
+	c, _ := start(t, func(cfg *config.Config) { cfg.Cache.TTL = time.Minute })
+	for i := range 100 {
+		c.ok("POST "+cup+"/scores", fmt.Sprintf(`{"player":"p%d","region":"eu","score":1}`, i))
+	}
+	for _, path := range []string{"/", "/healthz", "/readyz", "/openapi.yaml", cup, cup + "/top?limit=100", cup + "/players/p1", cup + "/players/nobody"} {
+		get := c.send("GET "+path, "")
+		// A body after the first answer would be taken for the second.
+		answers := bufio.NewReader(must(c.stall(t.Context(), head("HEAD "+path, 0), head("HEAD "+path, 0))))
+		for range 2 {
+			got := must(http.ReadResponse(answers, &http.Request{Method: http.MethodHead}))
+			if got.StatusCode != get.status || got.Header.Get("ETag") != get.header.Get("ETag") || got.Header.Get("Content-Length") != get.header.Get("Content-Length") {
+				t.Errorf("HEAD %s: got %d %v, but GET has %d %v", path, got.StatusCode, got.Header, get.status, get.header)
+			}
+		}
+	}
+	if got := c.as("").send("HEAD "+cup+"/top", ""); got.status != http.StatusUnauthorized {
+		t.Errorf("without a key: got %d", got.status)
+	}
+}

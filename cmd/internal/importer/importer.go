@@ -123,6 +123,8 @@ func (r *run) run(ctx context.Context, board string, source Source) (err error) 
 	digest, err := r.check(ctx, source, spool)
 	if err == nil && r.result.Bad > 0 && !r.SkipBad {
 		err = invalid("%d of %d rows are bad; mend them, or leave them out with --skip-bad", r.result.Bad, r.result.Rows)
+	} else if err == nil && r.result.Bad > 0 && r.result.Bad == r.result.Rows {
+		err = invalid("every row is bad")
 	}
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)

@@ -111,6 +111,9 @@ func TestOneBadRowAppliesNothingUnlessSkipped(t *testing.T) {
 	if s.want(board, "ada=5 flo=7"); result.Applied != 2 || skipped != 5 {
 		t.Errorf("got %+v with %d skipped", result, skipped)
 	}
+	if _, err := s.load(board, "player,region,score\nbo,eu,\ncy,mars,1\n", importer.Options{SkipBad: true}); !errors.Is(err, fault.InvalidRequest) {
+		t.Errorf("with no good row: got %v", err)
+	}
 }
 
 func TestSetsByDefaultAndTakesOtherOperators(t *testing.T) {
