@@ -33,6 +33,8 @@ type Stored struct {
 	Progress map[string]Progress `json:"progress"`
 	// InactiveSince is when inactive_after was set; nobody's activity was noted before.
 	InactiveSince time.Time `json:"inactive_since,omitzero"`
+	// Declared is a digest of the definition that a config file last gave.
+	Declared string `json:"declared,omitzero"`
 	// Datasets names the data of each period that a combine has filled.
 	Datasets map[string]string `json:"datasets,omitzero"`
 }

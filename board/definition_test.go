@@ -3,6 +3,7 @@ package board
 import (
 	"encoding/json"
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -67,7 +68,8 @@ func TestOlderDefinitionKeepsLaterAdditions(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if same, err := b.Update(b.WithAdditions(definitionOf(t, `{"regions":["EU"]}`)), time.Now()); same != b {
-		t.Errorf("got %+v, %v", same, err)
+	next, err := b.Declare(definitionOf(t, `{"regions":["EU"]}`), time.Now())
+	if err != nil || !reflect.DeepEqual(next.Definition, b.Definition) {
+		t.Errorf("got %+v, %v", next, err)
 	}
 }

@@ -3,6 +3,7 @@ package board
 import (
 	"math/big"
 	"slices"
+	"time"
 
 	"github.com/rankgate/rankgate/board/spec"
 )
@@ -16,9 +17,37 @@ type Place struct {
 	Score int64
 }
 
-// RewardedRanks is the last rank that wins anything.
-func (b *Board) RewardedRanks() int {
-	r := b.Definition.Rewards
+// Rewards returns those in force when a period ended, or now if it has not. They may be nil.
+func (b *Board) Rewards(p *Period) *spec.Rewards {
+	for _, promise := range p.Calendar.progress.Promised {
+		if p.Ended(promise.Through) {
+			return promise.Rewards
+		}
+	}
+	return b.Definition.Rewards
+}
+
+// promise keeps the board's rewards for the periods that have ended, before they change.
+func (b *Board) promise(next *Stored, now time.Time) {
+	now = b.Now(now)
+	for _, c := range b.Calendars {
+		p, progress := c.At(now), c.progress
+		if !p.Ended(now) {
+			p = p.Previous()
+		}
+		if p == nil || p.Predates() || slices.ContainsFunc(progress.Promised, func(earlier Promise) bool { return p.Ended(earlier.Through) }) {
+			continue
+		}
+		// Periods are settled in order, so those before the last one sealed are done with.
+		open := slices.DeleteFunc(slices.Clone(progress.Promised), func(earlier Promise) bool { return earlier.Through.Before(progress.Sealed) })
+		progress.Promised = append(open, Promise{p.End, b.Definition.Rewards})
+		next.Progress[c.Name] = progress
+	}
+}
+
+// RewardedRanks is the last rank that wins anything in a period.
+func (b *Board) RewardedRanks(p *Period) int {
+	r := b.Rewards(p)
 	if r == nil {
 		return 0
 	}
@@ -41,9 +70,8 @@ func Reward(tiers []spec.Tier, rank int) []byte {
 // Payouts divides the whole pool among the places, in listing order, whose rank
 // is within the top. Each gets its share rounded down; the units left over go
 // to the largest remainders, and among equals to the earlier listed.
-func (b *Board) Payouts(places []Place) []int64 {
+func (b *Board) Payouts(r *spec.Rewards, places []Place) []int64 {
 	payouts := make([]int64, len(places))
-	r := b.Definition.Rewards
 	paid := 0
 	for paid < len(places) && places[paid].Rank <= r.Top {
 		paid++
@@ -51,7 +79,7 @@ func (b *Board) Payouts(places []Place) []int64 {
 	if paid == 0 {
 		return payouts
 	}
-	weights, total := b.weights(places[:paid])
+	weights, total := b.weights(r.Split, places[:paid])
 	left := r.Pool
 	remainders, order := make([]big.Int, paid), make([]int, paid)
 	for i, weight := range weights {
@@ -66,13 +94,13 @@ func (b *Board) Payouts(places []Place) []int64 {
 	return payouts
 }
 
-func (b *Board) weights(places []Place) (weights []*big.Int, total *big.Int) {
+func (b *Board) weights(split spec.Split, places []Place) (weights []*big.Int, total *big.Int) {
 	best, worst := places[0].Score, places[len(places)-1].Score
 	total = new(big.Int)
 	for _, place := range places {
 		weight := big.NewInt(1)
 		switch {
-		case b.Definition.Rewards.Split == spec.Equal:
+		case split == spec.Equal:
 		case b.Ascending(0):
 			// Mirror the scores: the best weighs what the worst scored.
 			weight.Sub(big.NewInt(worst), big.NewInt(place.Score))

@@ -24,7 +24,7 @@ func payoutsOf(t rapid.TB, order spec.Order, rewards spec.Rewards, scores []int6
 	for i, score := range scores {
 		places[i] = board.Place{Rank: slices.Index(scores, score) + 1, Score: score}
 	}
-	return places, b.Payouts(places)
+	return places, b.Payouts(b.Definition.Rewards, places)
 }
 
 // docs/seasons.md shows these rows.

@@ -2,11 +2,15 @@ package board
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/board/spec"
@@ -32,7 +36,12 @@ func (b *Board) Update(def spec.Definition, now time.Time) (*Board, error) {
 	if reflect.DeepEqual(old, def) {
 		return b, nil
 	}
-	return b.revise(func(s *Stored) { s.define(def, now) })
+	return b.revise(func(s *Stored) {
+		if !reflect.DeepEqual(old.Rewards, def.Rewards) {
+			b.promise(s, now)
+		}
+		s.define(def, now)
+	})
 }
 
 func conflicts(old, def spec.Definition) (found []string) {
@@ -58,10 +67,19 @@ func conflicts(old, def spec.Definition) (found []string) {
 	return found
 }
 
-// WithAdditions returns def with the board's regions and calendars that it lacks.
-// They cannot be dropped, so a config file that predates them must not be refused.
-func (b *Board) WithAdditions(def spec.Definition) spec.Definition {
-	def, _ = normalize(def) // Update reports what is wrong
+// Declare is Update for a definition from a config file. One that has been applied
+// already changes nothing, so a restart does not undo what was done through the API since.
+func (b *Board) Declare(def spec.Definition, now time.Time) (*Board, error) {
+	def, err := normalize(def)
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(def)
+	digest := strconv.FormatUint(xxhash.Sum64(text), 36)
+	if err != nil || digest == b.Declared {
+		return b, err
+	}
+	// Regions and calendars cannot be dropped, so a file that predates some must not be refused.
 	for _, region := range b.Definition.Regions {
 		if !slices.Contains(def.Regions, region) {
 			def.Regions = append(def.Regions, region)
@@ -72,5 +90,8 @@ func (b *Board) WithAdditions(def spec.Definition) spec.Definition {
 			def.Periods = append(def.Periods, calendar)
 		}
 	}
-	return def
+	if b, err = b.Update(def, now); err != nil {
+		return nil, err
+	}
+	return b.revise(func(s *Stored) { s.Declared = digest })
 }

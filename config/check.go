@@ -140,6 +140,7 @@ func (l *loader) checkKeys(keys []Key) {
 		// An empty list reads as "none" but would mean "all".
 		l.require(len(key.Boards) > 0 || l.origins[at+".boards"] == "", at+".boards", "is empty; list some, or leave it out to allow every board")
 		l.require(len(key.Regions) > 0 || l.origins[at+".regions"] == "", at+".regions", "is empty; list some, or leave it out to allow every region")
+		l.require(len(key.Regions) == 0 || key.Role != Admin, at+".regions", "cannot hold back an admin key, which may delete a whole board; give this key the role write")
 		for _, pattern := range key.Boards {
 			_, err := path.Match(pattern, "")
 			l.require(err == nil && pattern != "", at+".boards", `%.60q is not a board's name or a pattern such as "quiz-*"`, pattern)

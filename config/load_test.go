@@ -130,6 +130,7 @@ func TestRefusals(t *testing.T) {
 		{file: "\ncach:\n  ttl: 1s", want: `r.yaml, line 2: unknown setting "cach"; did you mean "cache"?`},
 		{file: "boards:\n  a:\n    maxSize: 1", want: `line 3: boards.a: unknown setting "maxSize"; did you mean "max_size"?`},
 		{file: "boards: {a: {periods: [{name: x, corn: y}]}}", want: `boards.a.periods[0]: unknown setting "corn"; did you mean "cron"?`},
+		{file: "keys: [{key: k, role: admin, regions: [eu]}]", want: "regions: cannot hold back an admin key"},
 		{file: "admin_key: hunter2", want: `unknown setting "admin_key"; the settings here are listen,`},
 		{file: "boards:\n  a:\n  b:\n  a:", want: `line 4: boards: "a" is given twice, first on line 2`},
 		{file: "log: {}\n---\nlog: {}", want: "line 2: a second document"},

@@ -122,15 +122,7 @@ func (g *Gateway) prepare(ctx context.Context) error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.cfg.Boards)) {
-		// Put needs every shard, and a gateway must be able to start while one is down.
-		def := g.cfg.Boards[name]
-		if b, err := g.store.Load(ctx, name); err == nil {
-			def = b.WithAdditions(def)
-			if same, _ := b.Update(def, g.now()); same == b {
-				continue
-			}
-		}
-		if _, _, err := g.store.Put(ctx, name, def); err != nil {
+		if err := g.store.Declare(ctx, name, g.cfg.Boards[name]); err != nil {
 			return fmt.Errorf("board %q of the config file: %w", name, err)
 		}
 	}

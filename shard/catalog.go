@@ -198,6 +198,23 @@ func (s *Store) Put(ctx context.Context, name string, def spec.Definition) (b *b
 	return b, created, err
 }
 
+// Declare creates or updates a board of the config file.
+func (s *Store) Declare(ctx context.Context, name string, def spec.Definition) error {
+	declare := func(old *board.Board) (*board.Board, error) { return old.Declare(def, s.opts.Now()) }
+	b, err := s.Load(ctx, name)
+	if errors.Is(err, fault.BoardNotFound) {
+		b, _, err = s.Put(ctx, name, def)
+	}
+	if err != nil {
+		return err
+	}
+	// Revise needs every shard, and a gateway must be able to start while one is down.
+	if same, _ := declare(b); same != b {
+		_, err = s.Revise(ctx, name, declare)
+	}
+	return err
+}
+
 // create returns nil if another caller got there first.
 func (s *Store) create(ctx context.Context, name string, def spec.Definition) (*board.Board, error) {
 	t := s.topology.Load()

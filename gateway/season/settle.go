@@ -59,7 +59,7 @@ func (k *Keeper) settleDue(ctx context.Context, b *board.Board) (next time.Time,
 
 // settle writes a sealed period's record, unless another gateway or a moderator gets in first.
 func (k *Keeper) settle(ctx context.Context, b *board.Board, p *board.Period, revision string) error {
-	leaders, total, err := k.leaders(ctx, shard.DatasetOf(b, p.ID))
+	leaders, total, err := k.leaders(ctx, shard.DatasetOf(b, p.ID), b.RewardedRanks(p))
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (k *Keeper) settle(ctx context.Context, b *board.Board, p *board.Period, re
 		for i, leader := range leaders {
 			places[i] = board.Place{Rank: leader.Rank, Score: b.Fields(leader.Member).Values[0]}
 		}
-		for i, payout := range b.Payouts(places) {
+		for i, payout := range b.Payouts(b.Rewards(p), places) {
 			e := leaders[i]
 			winners[i] = shard.Winner{Rank: e.Rank, Member: []byte(e.Member), Region: e.Region, Metadata: e.Metadata, Payout: payout}
 		}
@@ -92,9 +92,9 @@ func (k *Keeper) settle(ctx context.Context, b *board.Board, p *board.Period, re
 	return err
 }
 
-// leaders returns every entry whose rank is rewarded, and the size of the period.
-func (k *Keeper) leaders(ctx context.Context, d shard.Dataset) (leaders []ranking.Ranked, total int, err error) {
-	b, places := d.Board, d.Board.RewardedRanks()
+// leaders returns every entry whose rank is within places, and the size of the period.
+func (k *Keeper) leaders(ctx context.Context, d shard.Dataset, places int) (leaders []ranking.Ranked, total int, err error) {
+	b := d.Board
 	var entries []board.Entry
 	tiedAtCut := func() bool {
 		return b.Definition.Ties == spec.Shared && places > 0 && len(entries) < board.MaxWinners &&

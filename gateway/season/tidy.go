@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rankgate/rankgate/board"
+	"github.com/rankgate/rankgate/board/spec"
 	"github.com/rankgate/rankgate/gateway/ranking"
 	"github.com/rankgate/rankgate/shard"
 )
@@ -62,25 +63,35 @@ func (k *Keeper) prune(ctx context.Context, b *board.Board, p *board.Period, beg
 		}
 	}
 	for {
-		more, err := k.trim(ctx, d)
+		more, err := k.trim(ctx, d, b.RewardedRanks(p))
 		if err != nil || !more || time.Since(began) > turn {
 			return next, err == nil && !more, err
 		}
 	}
 }
 
-// trim removes some of the entries past max_size, and reports whether there were any.
-func (k *Keeper) trim(ctx context.Context, d shard.Dataset) (bool, error) {
+// trim removes some of the entries past max_size whose rank is not within places, and reports whether there were any.
+func (k *Keeper) trim(ctx context.Context, d shard.Dataset, places int) (bool, error) {
 	b := d.Board
 	if b.Definition.MaxSize == 0 {
 		return false, nil
+	}
+	// lastPaid is the score of the last rewarded place, which others may share.
+	lastPaid := ""
+	if b.Definition.Ties == spec.Shared && places > 0 {
+		page, err := k.reader.Page(ctx, d, ranking.PageQuery{Span: ranking.Whole(board.AllRegions), Offset: places - 1, Limit: 1})
+		if err != nil || len(page.Entries) == 0 {
+			return false, err
+		}
+		lastPaid = b.ColumnsOf(page.Entries[0].Member)
 	}
 	var changes []*shard.Change
 	err := k.reader.Viewer.View(ctx, d, nil, func(v *ranking.View) error {
 		reading, err := v.Read([]ranking.Probe{{Region: board.AllRegions, Bound: board.Bottom}},
 			ranking.Window{Region: board.AllRegions, Bound: board.Bottom, Before: trimStep * min(len(b.Tags), 8)})
 		for i, e := range reading.Before {
-			if ahead := reading.Counts[0] - len(reading.Before) + i; ahead >= b.Definition.MaxSize {
+			ahead := reading.Counts[0] - len(reading.Before) + i
+			if wins := ahead < places || ahead < board.MaxWinners && b.ColumnsOf(e.Member) == lastPaid; ahead >= b.Definition.MaxSize && !wins {
 				// Only that very member goes: a player who has just improved stays.
 				change := newChange(shard.Remove, b.Player(e.Member), d.Name)
 				change.Only, change.Region, changes = e.Member, e.Region, append(changes, change)

@@ -77,6 +77,8 @@ end
 
 -- Returns the record after any other change, or false if there is none.
 local function moderate(op, old, condition, slot)
+  -- A banned player cannot score, so their time starts again until the ban is lifted.
+  if op ~= REMOVE and old and byte(old, 2) >= HIDDEN and now ~= '' then active[slot] = true end
   if op == EXPIRE then
     local d = 1
     while datasets[d].last < slot do d = d + 1 end

@@ -136,3 +136,26 @@ func TestDeletingABoardLeavesNoKeys(t *testing.T) {
 	s.play("b", "cy:1")
 	s.equal([]string{s.standings(day), s.period(day).State}, []string{"cy:1", api.Open})
 }
+
+func TestMaxSizeSparesThoseWhoShareARewardedRank(t *testing.T) {
+	s := open(t, noon, `{"periods":["daily"],"ties":"shared","max_size":3,"rewards":{"top":3,"pool":100}}`)
+	s.play("b", "ada:9 bo:8 cy:7 di:7 ed:6")
+	s.becomes("", "ada:9 bo:8 cy:7 di:7")
+	s.set(pastGrace)
+	s.equal(paid(s.settled(day)), "1.ada=25 2.bo=25 3.cy=25 3.di=25")
+}
+
+func TestTimeUnderABanIsNotInactivity(t *testing.T) {
+	s := open(t, noon, `{"inactive_after":"1h"}`)
+	s.play("b", "ada:5 bo:3")
+	s.ok(s.Ban(t.Context(), "b", "ada"))
+	s.advance(61 * time.Minute)
+	s.becomes("", "")
+	s.advance(50 * time.Minute)
+	s.ok(s.Unban(t.Context(), "b", "ada"))
+	s.advance(59 * time.Minute)
+	idle()
+	s.equal(s.standings(""), "ada:5")
+	s.advance(2 * time.Minute)
+	s.becomes("", "")
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/rankgate/rankgate/client"
 	"github.com/rankgate/rankgate/gateway/api"
 	"github.com/rankgate/rankgate/gateway/season"
+	"github.com/rankgate/rankgate/test/rig"
 )
 
 const (
@@ -206,4 +207,40 @@ func TestCatchingUpAfterEveryGatewayWasDown(t *testing.T) {
 	s.equal([]any{got, len(ids)}, []any{want, len(want)})
 	s.equal(len(s.keys(lasting(":winners:"))), 2)
 	s.equal(sites[2].period("daily").State, api.Open)
+}
+
+func TestPeriodPaysTheRewardsThatItEndedUnder(t *testing.T) {
+	const definition = `{"periods":[{"name":"s","manual":true}],"grace":"1h","rewards":{"top":%d,"pool":%d,"tiers":[{"to_rank":1,"reward":%[2]d}]}}`
+	s := open(t, noon, fmt.Sprintf(definition, 1, 100))
+	for _, next := range [][2]int{{2, 200}, {1, 300}} {
+		s.play("b", "ada:2 bo:1")
+		s.advance(time.Minute)
+		s.ok(failure(s.ClosePeriod(t.Context(), "b", "s")))
+		s.define("b", fmt.Sprintf(definition, 2, 7))
+		s.define("b", fmt.Sprintf(definition, next[0], next[1]))
+	}
+	s.play("b", "ada:2 bo:1")
+	s.ok(failure(s.ClosePeriod(t.Context(), "b", "s")))
+	s.advance(2 * time.Hour)
+	for id, want := range map[string]string{"s.1": "1.ada=100 100", "s.2": "1.ada=100 2.bo=100 200", "s.3": "1.ada=300 300"} {
+		period := s.settled(id)
+		s.equal(paid(period)+" "+string(period.Winners[0].Reward), want)
+	}
+}
+
+func TestRestartKeepsWhatWasChangedSinceTheConfigFile(t *testing.T) {
+	t.Parallel()
+	cfg, c := rig.Config(t), clockAt(noon)
+	startWith := func(definition string) (*site, int64) {
+		cfg.Boards = map[string]spec.Definition{"b": parsed[spec.Definition](definition)}
+		s := start(t, cfg, c, nil)
+		return s, must(s.Board(t.Context(), "b")).Rewards.Pool
+	}
+	const file = `{"periods":["daily"],"keep":1,"rewards":{"top":1,"pool":100}}`
+	s, _ := startWith(file)
+	s.define("b", `{"periods":["daily"],"rewards":{"top":1,"pool":5000}}`)
+	_, pool := startWith(file)
+	s.equal(pool, 5000)
+	_, pool = startWith(`{"periods":["daily"],"rewards":{"top":1,"pool":200}}`)
+	s.equal(pool, 200)
 }
