@@ -35,6 +35,25 @@ func (b *Board) Calendar(name string) *Calendar {
 	return nil
 }
 
+// Chosen returns the calendar with this name alone, or all of them if it is empty.
+func (b *Board) Chosen(name string) ([]*Calendar, error) {
+	if name == "" {
+		return b.Calendars, nil
+	} else if c := b.Calendar(name); c != nil {
+		return []*Calendar{c}, nil
+	}
+	return nil, fault.New(fault.PeriodNotFound, "calendar: %.70q is not one of this board's calendars, which are %s", name, b.CalendarNames())
+}
+
+// CalendarNames lists the calendars, for a message.
+func (b *Board) CalendarNames() string {
+	names := make([]string, len(b.Calendars))
+	for i, c := range b.Calendars {
+		names[i] = c.Name
+	}
+	return strings.Join(names, ", ")
+}
+
 // PeriodByID returns the period with this id, or nil.
 func (b *Board) PeriodByID(id string) *Period {
 	for _, c := range b.Calendars {

@@ -14,11 +14,16 @@ import (
 	"github.com/rankgate/rankgate/gateway/api"
 )
 
-// SubmitOption asks a write for more in its answer.
+// SubmitOption adjusts a write.
 type SubmitOption func(url.Values)
 
 // WithRank fills in the Rank and RegionRank of each result.
 func WithRank() SubmitOption { return func(query url.Values) { query.Set("rank", "true") } }
+
+// WithCalendar writes to one of the board's calendars instead of all.
+func WithCalendar(name string) SubmitOption {
+	return func(query url.Values) { set(query, "calendar", name) }
+}
 
 // Submit records one score. Duplicate is also set in the result when an attempt
 // of this very call had been applied and its answer lost.
@@ -159,8 +164,9 @@ func failedAs(result api.Result, code fault.Code) bool {
 // SubmitEncoded is for bulk loaders with an encoder of their own. It sends the
 // JSON of an api.Batch and returns the JSON of its api.BatchResult. It adds no
 // ids, and so does not repeat a request that may have been applied.
-func (c *Client) SubmitEncoded(ctx context.Context, board string, batch []byte) (answer []byte, err error) {
-	r := request{method: http.MethodPost, path: []string{"v1", "boards", board, "scores", "batch"}, body: batch, effect: once}
+func (c *Client) SubmitEncoded(ctx context.Context, board string, batch []byte, options ...SubmitOption) (answer []byte, err error) {
+	r, _ := c.write(nil, options, "v1", "boards", board, "scores", "batch") // only scores can be refused
+	r.body, r.effect = batch, once
 	err = c.do(ctx, r, func(response *http.Response) (err error) {
 		answer, err = readAll(response)
 		return err

@@ -5,10 +5,14 @@ import (
 	"net/http"
 
 	"github.com/rankgate/rankgate/board"
-	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/gateway/api"
 	"github.com/rankgate/rankgate/shard"
 )
+
+// calendars returns the one that the request names, or else all.
+func (r *request) calendars(b *board.Board) ([]*board.Calendar, error) {
+	return b.Chosen(r.query.Get("calendar"))
+}
 
 // inPeriod calls use with the period that the request names.
 func (r *request) inPeriod(use func(*board.Board, *board.Period) error) error {
@@ -101,11 +105,9 @@ func (g *Gateway) listPeriods(r *request) error {
 	const owner = "periods"
 	last, limit, _ := r.paging(owner)
 	return r.usingLatest(func(b *board.Board) error {
-		calendars := b.Calendars
-		if name := r.query.Get("calendar"); name != "" {
-			if calendars = []*board.Calendar{b.Calendar(name)}; calendars[0] == nil {
-				return fault.New(fault.PeriodNotFound, "calendar: %.70q is not in this board's periods", name)
-			}
+		calendars, err := r.calendars(b)
+		if err != nil {
+			return err
 		}
 		after := b.PeriodByID(last)
 		if last != "" && after == nil {

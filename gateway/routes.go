@@ -56,8 +56,8 @@ func routes() []route {
 		{get, b, reader, (*Gateway).getBoard, "score_format", brief},
 		{del, b, admin, (*Gateway).deleteBoard, "", brief},
 
-		{post, b + "/scores", writer, (*Gateway).postScore, "rank score_format", brief},
-		{post, b + "/scores/batch", writer, (*Gateway).postBatch, "rank score_format", brief},
+		{post, b + "/scores", writer, (*Gateway).postScore, "rank calendar score_format", brief},
+		{post, b + "/scores/batch", writer, (*Gateway).postBatch, "rank calendar score_format", brief},
 
 		{get, b + "/top", reader, (*Gateway).top, inSpan + "cursor fresh", brief},
 		{get, b + "/live", reader, (*Gateway).live, inSpan, endless},

@@ -42,7 +42,7 @@ type item struct {
 	// board is the version under which the score was judged.
 	board  *board.Board
 	change shard.Change
-	// outcomes has one element for each calendar.
+	// outcomes has one element for each calendar written to.
 	outcomes []outcome
 }
 
@@ -64,7 +64,11 @@ func (g *Gateway) submit(r *request, items []item, ranked bool) error {
 	}
 	all := len(pending)
 	err := r.using(func(b *board.Board) error {
-		changes, doubtful := g.judge(r, b, pending)
+		calendars, err := r.calendars(b)
+		if err != nil {
+			return err
+		}
+		changes, doubtful := g.judge(r, b, calendars, pending)
 		// A refusal stands only under the latest definition, and must be known before any item is applied.
 		if doubtful || len(changes) == 0 {
 			if latest, err := g.store.Load(ctx, b.Name); err != nil {
@@ -103,21 +107,21 @@ func (g *Gateway) submit(r *request, items []item, ranked bool) error {
 
 // judge checks items against a version of the board and picks their periods.
 // doubtful is true if it refused any.
-func (g *Gateway) judge(r *request, b *board.Board, items []*item) (changes []*shard.Change, doubtful bool) {
-	arrival, calendars := g.arrivals.take(b, g.now(), len(items)), len(b.Calendars)
-	outcomes, datasets := make([]outcome, len(items)*calendars), make([]string, len(items)*calendars)
+func (g *Gateway) judge(r *request, b *board.Board, calendars []*board.Calendar, items []*item) (changes []*shard.Change, doubtful bool) {
+	arrival, each := g.arrivals.take(b, g.now(), len(items)), len(calendars)
+	outcomes, datasets := make([]outcome, len(items)*each), make([]string, len(items)*each)
 	changes = make([]*shard.Change, 0, len(items))
 	for i, it := range items {
 		// An item that is judged again keeps its place among the batch's ties, unless a period has since closed.
 		if it.arrival.IsZero() || b.Now(it.arrival).After(it.arrival) {
 			it.arrival = arrival.Add(time.Duration(i) * time.Microsecond)
 		}
-		it.board, it.outcomes, it.change = b, outcomes[i*calendars:][:calendars], shard.Change{Datasets: datasets[i*calendars:][:0]}
+		it.board, it.outcomes, it.change = b, outcomes[i*each:][:each], shard.Change{Datasets: datasets[i*each:][:0]}
 		if it.change.Write, it.err = b.Accept(it.submission, it.arrival); it.err == nil {
 			it.err = r.key.mayWrite(b.Definition.Regions[it.change.Region])
 		}
 		if it.err == nil {
-			it.pickPeriods()
+			it.pickPeriods(calendars)
 		}
 		if it.err == nil {
 			changes = append(changes, &it.change)
@@ -126,9 +130,9 @@ func (g *Gateway) judge(r *request, b *board.Board, items []*item) (changes []*s
 	return changes, len(changes) < len(items)
 }
 
-func (it *item) pickPeriods() {
+func (it *item) pickPeriods(calendars []*board.Calendar) {
 	at := it.change.Time()
-	for c, calendar := range it.board.Calendars {
+	for c, calendar := range calendars {
 		p := calendar.At(at)
 		if it.outcomes[c] = (outcome{period: p, open: p.Takes(at, it.arrival)}); it.outcomes[c].open {
 			it.change.Datasets = append(it.change.Datasets, it.board.Dataset(p.ID))

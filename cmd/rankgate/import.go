@@ -73,6 +73,7 @@ func (job *importing) flags(cmd *cobra.Command) {
 	flags.SortFlags = false
 	choiceFlag(cmd, &job.Op, "op", "the `OP` to apply: set (default), best, incr or once", operators...)
 	flags.StringVar(&job.Region, "region", "", "the `REGION` of rows that name none")
+	flags.StringVar(&job.Calendar, "calendar", "", "the one `CALENDAR` that takes the rows (default all of the board's)")
 	flags.BoolVar(&job.SkipBad, "skip-bad", false, "name the bad rows and import the rest")
 	flags.BoolVar(&job.DryRun, "dry-run", false, "check the rows and apply nothing")
 	flags.StringVar(&job.zset, "zset", "", "read the sorted set at `KEY`; FILE is then a Redis URL")

@@ -116,6 +116,7 @@ paths:
       description: Applies the score to all of its open periods atomically. Needs the `write` role.
       parameters:
         - $ref: '#/components/parameters/Rank'
+        - $ref: '#/components/parameters/Calendar'
         - $ref: '#/components/parameters/ScoreFormat'
         - name: Idempotency-Key
           in: header
@@ -149,6 +150,7 @@ paths:
         Items count in order. A refused item holds its own error and does not stop the rest. Needs the `write` role.
       parameters:
         - $ref: '#/components/parameters/Rank'
+        - $ref: '#/components/parameters/Calendar'
         - $ref: '#/components/parameters/ScoreFormat'
         - name: Idempotency-Key
           in: header
@@ -475,10 +477,7 @@ paths:
       summary: List periods
       description: Newest first, without their winners. Needs the `read` role.
       parameters:
-        - name: calendar
-          in: query
-          description: Lists this calendar alone.
-          schema: {type: string}
+        - $ref: '#/components/parameters/Calendar'
         - $ref: '#/components/parameters/ListLimit'
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/ScoreFormat'
@@ -884,6 +883,11 @@ components:
       in: query
       description: Skips the cache. For `write` and `admin` keys.
       schema: {type: boolean, default: false}
+    Calendar:
+      name: calendar
+      in: query
+      description: Keeps to this calendar of the board, instead of all.
+      schema: {type: string}
     Rank:
       name: rank
       in: query

@@ -96,6 +96,8 @@ func boards(c caller) {
 func writes(c caller) {
 	const full = `{"player":"ada","region":"eu","score":120.25,"subscores":[3],"op":"set","metadata":{"car":"red"},"id":"m1"}`
 	c.ok(200, "POST "+cup+"/scores?rank=true "+full)
+	c.ok(200, "POST "+cup+"/scores?calendar=all "+full)
+	c.ok(200, "POST "+cup+`/scores/batch?calendar=all {"scores":[`+full+"]}")
 	c.ok(200, "POST "+cup+"/scores?score_format=string "+full)
 	c.with("Idempotency-Key", "m2").ok(200, "POST "+cup+`/scores {"player":7,"region":"na","score":"5e1","subscores":[0]}`)
 	c.ok(200, "POST "+cup+`/scores/batch?rank=true&score_format=string {"scores":[

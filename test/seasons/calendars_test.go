@@ -237,3 +237,13 @@ func TestListOfPeriods(t *testing.T) {
 	s.equal(joined(weeks, func(p api.Period) string { return p.ID }), "2027-W01 2026-W53")
 	s.refused(failure(s.Period(t.Context(), "b", "2027-01")), fault.PeriodNotFound)
 }
+
+func TestWriteToOneCalendar(t *testing.T) {
+	s := open(t, noon, `{"periods":["all","daily"]}`)
+	result := must(s.Submit(t.Context(), "b", scoreOf("ada:5"), client.WithCalendar("daily"), client.WithRank()))
+	s.equal([]any{result.Period, result.Rank, s.standings("daily"), s.standings("all")}, []any{day, 1, "ada:5", ""})
+	s.refused(failure(s.Submit(t.Context(), "b", scoreOf("bo:5"), client.WithCalendar("weekly"))), fault.PeriodNotFound)
+	s.peer(noon).define("b", `{"periods":["all","daily","weekly"]}`)
+	s.ok(failure(s.SubmitBatch(t.Context(), "b", []api.Score{scoreOf("bo:5")}, client.WithCalendar("weekly"))))
+	s.equal([]any{s.standings("weekly"), s.standings("all")}, []any{"bo:5", ""})
+}

@@ -6,20 +6,25 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"hash/maphash"
+	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/spec"
+	"github.com/rankgate/rankgate/client"
+	"github.com/rankgate/rankgate/gateway/api"
 )
 
 // check reads the whole source and spools its good rows. The digest stands for
 // the rows, good or bad, and is the same whenever the same import is run.
 func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, error) {
 	digest, seed := sha256.New(), maphash.MakeSeed()
+	digest.Write([]byte(r.Calendar))
 	var text, periods []byte
 	var closed []int
-	missed := make([]int, len(r.target.Calendars))
+	missed := make([]int, len(r.target.written))
 	err := source.each(ctx, r, func(row *row) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -58,11 +63,34 @@ func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, e
 	}
 	for c, rows := range missed {
 		if rows > 0 {
-			r.note("not imported into calendar %q, where their period is closed: %d of the rows; they count in the board's other calendars", r.target.Calendars[c].Name, rows)
+			r.note("not imported into calendar %q, where their period is closed: %d of the rows; they count in the board's other calendars", r.target.written[c].Name, rows)
 		}
 	}
 	r.result.Superseded, err = spool.finish(r.result.Rows)
 	return digest.Sum(nil), err
+}
+
+// checkCalendars keeps one period's standings from being set over the different ones of the other calendars.
+func (r *run) checkCalendars(ctx context.Context, digest []byte) error {
+	// An earlier run of this import may itself have made them differ.
+	if _, err := readJournal(r.journalPath(digest)); err == nil || !r.defaulted || len(r.target.written) == 1 {
+		return nil
+	}
+	var first api.Stats
+	for i, calendar := range r.target.written {
+		stats, err := r.gateway.Stats(ctx, r.target.Name, client.StatsQuery{View: client.View{Period: calendar.Name}, Fresh: true})
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			first = stats
+		} else if !slices.Equal(stats.Histogram, first.Histogram) || !maps.Equal(stats.Percentiles, first.Percentiles) {
+			return invalid("the board's calendars (%s) hold different scores, and the rows would replace them in each; "+
+				"name one with --calendar, or give --op set if that is meant", r.target.CalendarNames())
+		}
+	}
+	r.note("the rows feed all of the board's calendars (%s); --calendar keeps them to one", r.target.CalendarNames())
+	return nil
 }
 
 func appendCells(dst []byte, cells ...string) []byte {

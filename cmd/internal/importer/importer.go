@@ -26,6 +26,8 @@ const listedProblems = 20
 type Options struct {
 	Op      spec.Op
 	Columns Columns
+	// Calendar, unless empty, is the only one that takes the rows.
+	Calendar string
 	// Region is for the rows that name none.
 	Region string
 	// Decimal is the decimal mark of a table, Point or Comma, or empty to learn it from the numbers.
@@ -100,18 +102,20 @@ type run struct {
 	gateway *client.Client
 	target  *target
 	result  Result
+	// defaulted is true if nobody asked for the rows to be set.
+	defaulted bool
 }
 
 // Run imports source into a board. The result is meaningful even with an error.
 func Run(ctx context.Context, gateway *client.Client, board string, source Source, options Options) (Result, error) {
-	r := &run{Options: options, gateway: gateway}
+	r := &run{Options: options, gateway: gateway, defaulted: options.Op == ""}
 	r.Op = cmp.Or(r.Op, spec.Set)
 	err := r.run(ctx, board, source)
 	return r.result, err
 }
 
 func (r *run) run(ctx context.Context, board string, source Source) (err error) {
-	if r.target, err = learnTarget(ctx, r.gateway, board); err != nil {
+	if r.target, err = learnTarget(ctx, r.gateway, board, r.Calendar); err != nil {
 		return err
 	}
 	spool, err := newSpool()
@@ -125,6 +129,8 @@ func (r *run) run(ctx context.Context, board string, source Source) (err error) 
 		err = invalid("%d of %d rows are bad; mend them, or leave them out with --skip-bad", r.result.Bad, r.result.Rows)
 	} else if err == nil && r.result.Bad > 0 && r.result.Bad == r.result.Rows {
 		err = invalid("every row is bad")
+	} else if err == nil {
+		err = r.checkCalendars(ctx, digest)
 	}
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)

@@ -160,7 +160,7 @@ func TestRowsGoToThePeriodsOfTheirTime(t *testing.T) {
 	for _, ties := range tieRules {
 		board := s.board(spec.Definition{Ties: ties, Periods: []spec.Calendar{{Name: spec.All}, {Name: spec.Monthly}}})
 		notes := must(s.load(board, "player,score,at\nada,1,\nada,2,2020-01-01T00:00:00Z\n", importer.Options{})).Notes
-		if len(notes) != 1 || !strings.Contains(notes[0], `"monthly", where their period is closed: 1 of the rows`) {
+		if len(notes) != 2 || !strings.Contains(notes[0], `"monthly", where their period is closed: 1 of the rows`) || !strings.Contains(notes[1], "--calendar") {
 			t.Errorf("%s: the notes are %q", ties, notes)
 		}
 		if s.want(board, "ada=2"); s.standings(board, spec.Monthly) != "ada=1" {
@@ -219,4 +219,47 @@ func TestExportThenImportGivesTheSameBoard(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestOnePeriodsStandingsDoNotReplaceTheOthers(t *testing.T) {
+	s := newSite(t)
+	board := s.board(spec.Definition{Op: spec.Incr, Periods: []spec.Calendar{{Name: "season", Manual: true}, {Name: spec.All}}})
+	must(s.load(board, "player,score\nada,100\n", importer.Options{}))
+	must(s.ClosePeriod(t.Context(), board, "season"))
+	must(s.Submit(t.Context(), board, api.Score{Player: "ada", Score: "1"}))
+	want := func(season, all string) {
+		t.Helper()
+		if s.want(board, season); s.standings(board, spec.All) != all {
+			t.Errorf("all-time: got %s, want %s", s.standings(board, spec.All), all)
+		}
+	}
+	const file = "player,score\nada,2\n"
+	for _, dry := range []bool{true, false} {
+		if _, err := s.load(board, file, importer.Options{DryRun: dry}); !errors.Is(err, fault.InvalidRequest) || !strings.Contains(err.Error(), "--calendar") {
+			t.Errorf("got %v", err)
+		}
+	}
+	if _, err := s.load(board, file, importer.Options{Calendar: "weekly"}); !errors.Is(err, fault.PeriodNotFound) {
+		t.Errorf("got %v", err)
+	}
+	want("ada=1", "ada=101")
+	must(s.load(board, file, importer.Options{Calendar: "season"}))
+	want("ada=2", "ada=101")
+	// The same increments are new to each calendar.
+	must(s.load(board, file, importer.Options{Calendar: "season", Op: spec.Incr}))
+	must(s.load(board, file, importer.Options{Calendar: spec.All, Op: spec.Incr}))
+	want("ada=4", "ada=103")
+	must(s.load(board, file, importer.Options{Op: spec.Set}))
+	want("ada=2", "ada=2")
+}
+
+func TestTotalAboveTheRowsIsNamed(t *testing.T) {
+	s := newSite(t)
+	board := s.board(spec.Definition{})
+	if _, err := s.load(board, "player,score\nTotal,3\nada,1\nbo,2\n", importer.Options{}); err == nil || !strings.Contains(err.Error(), `line 2: player: "Total" has the sum`) {
+		t.Errorf("got %v", err)
+	}
+	s.want(board, "")
+	must(s.load(board, "player,score\nTotal,4\nada,1\n", importer.Options{}))
+	s.want(board, "Total=4 ada=1")
 }

@@ -38,26 +38,34 @@ type journal struct {
 	Done   bool      `json:"done"`
 }
 
+// family starts the names of the journals that share a board and an operator.
+func (r *run) family() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s", r.target.Name, r.target.CreatedAt.UnixMicro(), r.Op))
+	return hex.EncodeToString(sum[:8])
+}
+
+func (r *run) journalPath(digest []byte) string {
+	return filepath.Join(r.Journals, fmt.Sprintf("%s-%x.json", r.family(), digest[:10]))
+}
+
 func (r *run) openJournal(source string, digest []byte) (*journal, error) {
 	if err := os.MkdirAll(r.Journals, 0o700); err != nil {
 		return nil, fmt.Errorf("the import needs a directory for its journal, see --journal-dir: %w", err)
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s", r.target.Name, r.target.CreatedAt.UnixMicro(), r.Op))
-	family, rows := hex.EncodeToString(sum[:8]), hex.EncodeToString(digest[:10])
 	// With an id made from the rows, even a lost journal doubles nothing within the gateway's window.
-	fresh := &journal{path: filepath.Join(r.Journals, family+"-"+rows+".json"), Source: source, Began: r.target.now, ID: rows}
+	fresh := &journal{path: r.journalPath(digest), Source: source, Began: r.target.now, ID: hex.EncodeToString(digest[:10])}
 
 	previous, err := readJournal(fresh.path)
 	switch {
 	case r.Again:
-		fresh.ID = rand.Text()[:len(rows)]
+		fresh.ID = rand.Text()[:len(fresh.ID)]
 	case err == nil && (r.Op == spec.Incr || r.target.samePeriods(previous.Began, fresh.Began)):
 		return previous, nil
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("cannot tell how far the last run got; --again starts over: %w", err)
 	}
 	if r.Op == spec.Incr {
-		if err := r.checkUnedited(family, fresh); err != nil {
+		if err := r.checkUnedited(fresh); err != nil {
 			return nil, err
 		}
 	}
@@ -65,10 +73,10 @@ func (r *run) openJournal(source string, digest []byte) (*journal, error) {
 }
 
 // checkUnedited refuses a file whose former rows were added in part, unless told to start over.
-func (r *run) checkUnedited(family string, fresh *journal) error {
+func (r *run) checkUnedited(fresh *journal) error {
 	files, err := os.ReadDir(r.Journals)
 	for _, file := range files {
-		if !strings.HasPrefix(file.Name(), family) {
+		if !strings.HasPrefix(file.Name(), r.family()) {
 			continue
 		}
 		other, err := readJournal(filepath.Join(r.Journals, file.Name()))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/board/spec"
+	"github.com/rankgate/rankgate/client"
 )
 
 const (
@@ -181,7 +182,7 @@ func (r *run) deliver(ctx context.Context, b *batch) {
 func (r *run) post(ctx context.Context, b *batch) ([]itemResult, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTimeout)
 	defer cancel()
-	data, err := r.gateway.SubmitEncoded(ctx, r.target.Name, b.body)
+	data, err := r.gateway.SubmitEncoded(ctx, r.target.Name, b.body, client.WithCalendar(r.Calendar))
 	if err != nil {
 		return nil, err
 	}

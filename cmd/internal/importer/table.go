@@ -28,6 +28,9 @@ type table struct {
 	exactIDs bool
 	// sum adds up the scores so far, in the board's units.
 	sum int64
+	// lead is the first row, if it is named like a total, and leadScore its score.
+	lead      row
+	leadScore int64
 }
 
 func (r *run) readTable(text *bufio.Reader, head []byte, names naming, visit func(*row) error) error {
@@ -83,7 +86,9 @@ func (t *table) each(visit func(*row) error) error {
 				return err
 			}
 		}
-		if rows = rows[:0]; err != nil {
+		if rows = rows[:0]; err != nil && t.leadScore != 0 && t.sum == 2*t.leadScore {
+			return invalid("line %d: %v", t.lead.line, totalRow(t.lead.player, "below"))
+		} else if err != nil {
 			return nil
 		}
 	}
@@ -184,8 +189,16 @@ func (t *table) checkID(id string) error {
 // checkTotal keeps a sheet's total row from leading the board.
 func (t *table) checkTotal(r *row) {
 	score, _ := board.ParseScore("score", spec.Number(r.score), t.decimals)
-	if score == t.sum && score != 0 && !t.exactIDs && totalLabel.MatchString(r.player) {
-		r.fail(invalid("player: %q has the sum of the rows above; remove the row, or take ids as they stand with --literal", r.player))
+	if (score == t.sum || t.sum == 0) && score != 0 && !t.exactIDs && totalLabel.MatchString(r.player) {
+		if t.sum == 0 {
+			t.lead, t.leadScore = *r, score
+		} else {
+			r.fail(totalRow(r.player, "above"))
+		}
 	}
 	t.sum += score
+}
+
+func totalRow(label, where string) error {
+	return invalid("player: %q has the sum of the rows %s; remove the row, or take ids as they stand with --literal", label, where)
 }

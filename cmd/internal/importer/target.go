@@ -16,13 +16,15 @@ import (
 // target is the board as the gateway would judge a score now, rebuilt from its answers.
 type target struct {
 	*board.Board
-	access api.Access
-	banned map[string]bool
+	// written holds the calendars that take the rows.
+	written []*board.Calendar
+	access  api.Access
+	banned  map[string]bool
 	// now is the gateway's clock when the import began; began is this machine's.
 	now, began time.Time
 }
 
-func learnTarget(ctx context.Context, gateway *client.Client, name string) (*target, error) {
+func learnTarget(ctx context.Context, gateway *client.Client, name, calendar string) (*target, error) {
 	stored, err := gateway.Board(ctx, name)
 	if err != nil {
 		return nil, err
@@ -41,6 +43,9 @@ func learnTarget(ctx context.Context, gateway *client.Client, name string) (*tar
 		if err := t.learnCloses(ctx, gateway, calendar.Name); err != nil {
 			return nil, err
 		}
+	}
+	if t.written, err = t.Chosen(calendar); err != nil {
+		return nil, err
 	}
 	for ban, err := range gateway.Bans(ctx, name) {
 		if err != nil {
@@ -89,7 +94,7 @@ func (t *target) clock() time.Time { return t.now.Add(time.Since(t.began)) }
 
 // appendPeriods names the periods that take a score earned at the given time, and lists the calendars that do not.
 func (t *target) appendPeriods(ids []byte, closed []int, at time.Time) ([]byte, []int) {
-	for c, calendar := range t.Calendars {
+	for c, calendar := range t.written {
 		if period := calendar.At(at); period.Takes(at, t.now) {
 			ids = append(append(ids, period.ID...), ' ')
 		} else {
