@@ -3,7 +3,9 @@
 package timing
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/md5" //nolint:gosec // only makes ids look like UUIDs
 	"errors"
@@ -12,6 +14,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,6 +27,7 @@ import (
 
 	"github.com/rankgate/rankgate/board/spec"
 	"github.com/rankgate/rankgate/client"
+	"github.com/rankgate/rankgate/config"
 	"github.com/rankgate/rankgate/gateway"
 	"github.com/rankgate/rankgate/gateway/api"
 	"github.com/rankgate/rankgate/shard/local"
@@ -73,122 +77,101 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-func only[T any](_ T, err error) error { return err }
+// used counts the players that another has handed out.
+var used int
 
-func first[T any](sequence func(func(T, error) bool)) (err error) {
-	sequence(func(_ T, failed error) bool { err = failed; return false })
-	return err
+// another returns a player who has not been removed or banned, as long as the board has one.
+func another() string {
+	used++
+	return player(used % *players)
 }
 
-type operation struct {
-	name string
-	call func() error
-	// command is the same on the command line, where it has one.
-	command string
-	// once is for the operations whose work grows with the board.
-	once bool
-}
-
-func operations(ctx context.Context, c *client.Client, def spec.Definition, file string) []operation {
-	anyone := func() string { return player(rand.IntN(*players)) }
-	someone, view, removed := player(*players/2), client.View{}, 0
-	friends := func(n int) func() error {
-		return func() error {
-			ids, from := make([]string, n), rand.IntN(*players)
-			for i := range ids {
-				ids[i] = player((from + i) % *players)
-			}
-			return only(c.Lookup(ctx, name, ids, view))
-		}
-	}
-	submit := func(n int, options ...client.SubmitOption) func() error {
-		return func() error {
-			list := scores(rand.IntN(*players), n)
-			for i := range list {
-				list[i].Op, list[i].Score = spec.Incr, "1"
-			}
-			if n == 1 {
-				return only(c.Submit(ctx, name, list[0], options...))
-			}
-			return only(c.SubmitBatch(ctx, name, list, options...))
-		}
-	}
-	top := func(q client.TopQuery) func() error { return func() error { return only(c.Top(ctx, name, q)) } }
-	deep := *players * 9 / 10
-	return []operation{
-		{"put board", func() error { return only(c.PutBoard(ctx, name, def)) }, "board update b --op best", false},
-		{"get board", func() error { return only(c.Board(ctx, name)) }, "board show b", false},
-		{"list boards", func() error { return first(c.Boards(ctx)) }, "board list", false},
-		{"top 100, cached", top(client.TopQuery{Limit: 100}), "top b --limit 100", false},
-		{"live, first page", func() error { return first(c.Live(ctx, name, 10, view)) }, "", false},
-		{"top 100, fresh", top(client.TopQuery{Limit: 100, Fresh: true}), "", false},
-		{"page at 90%, fresh", top(client.TopQuery{Limit: 100, Offset: deep, Fresh: true}), fmt.Sprint("top b --limit 100 --offset ", deep), false},
-		{"player", func() error { return only(c.Player(ctx, name, anyone(), view)) }, "rank b " + someone, false},
-		{"around", func() error { return only(c.Around(ctx, name, anyone(), 5, 5, view)) }, "rank b " + someone + " --around 5", false},
-		{"rank of a score", func() error { return only(c.Rank(ctx, name, client.RankQuery{Score: "100", Before: 2, After: 2})) }, "rank b --score 100", false},
-		{"lookup 100", friends(100), "", false},
-		{"lookup 2,000", friends(api.MaxLookup), "", false},
-		{"stats, fresh", func() error { return only(c.Stats(ctx, name, client.StatsQuery{Fresh: true})) }, "stats b", false},
-		{"score", submit(1), "submit b " + someone + " 1 --region r0", false},
-		{"score with rank", submit(1, client.WithRank()), "", false},
-		{"batch of 1,000", submit(api.MaxBatch), "", false},
-		{"ban and unban", func() error { return errors.Join(c.Ban(ctx, name, someone), c.Unban(ctx, name, someone)) }, "ban add b nobody", false},
-		{"list bans", func() error { return first(c.Bans(ctx, name)) }, "ban list b", false},
-		{"remove", func() error { removed++; return c.Remove(ctx, name, player(removed), view) }, "", false},
-		{"erase", func() error { removed++; return c.Erase(ctx, player(removed)) }, "erase nobody --yes", false},
-		{"list periods", func() error { return first(c.Periods(ctx, name, "")) }, "period list b", false},
-		{"get period", func() error { return only(c.Period(ctx, name, "season")) }, "period show b season", false},
-		{"cluster", func() error { return only(c.Cluster(ctx, name)) }, "", false},
-		{"doctor", func() error { return only(c.Doctor(ctx, "")) }, "", false},
-		{"close and settle", func() error {
-			period, err := c.ClosePeriod(ctx, name, "season")
-			for ; err == nil && period.State != api.Settled; time.Sleep(time.Millisecond) {
-				period, err = c.Period(ctx, name, period.ID)
-			}
-			return err
-		}, "", true},
-		{"doctor, verifying", func() error { return only(c.Doctor(ctx, name)) }, "", true},
-		{"export", nil, "export b --output " + file, true},
-		{"combine", func() error {
-			return errors.Join(only(c.PutBoard(ctx, "copy", spec.Definition{Regions: def.Regions})),
-				only(c.Combine(ctx, "copy", "", api.Combine{Sources: []api.Source{{Board: name}}})))
-		}, "", true},
-		{"delete board", func() error { return errors.Join(c.DeleteBoard(ctx, name), c.DeleteBoard(ctx, "copy")) }, "", true},
-		{"create board", func() error { return only(c.PutBoard(ctx, name, spec.Definition{Regions: def.Regions})) }, "", true},
-		{"import", nil, "import b " + file, true},
-	}
-}
-
-// median repeats a step for about a third of a second.
-func median(b *testing.B, once bool, step func() (time.Duration, error)) string {
-	var times []time.Duration
-	for began := time.Now(); len(times) == 0 || !once && len(times) < 101 && (len(times) < 5 || time.Since(began) < 300*time.Millisecond); {
+// medians repeats a step for about a third of a second, and returns the medians of the two times that it gives.
+func medians(b *testing.B, once bool, step func() (inner time.Duration, err error)) (inner, whole string) {
+	var inners, wholes []time.Duration
+	for began := time.Now(); len(wholes) == 0 || !once && len(wholes) < 51 && (len(wholes) < 5 || time.Since(began) < 300*time.Millisecond); {
+		started := time.Now()
 		took, err := step()
 		if err != nil {
 			b.Fatal(err)
 		}
-		times = append(times, took)
+		inners, wholes = append(inners, took), append(wholes, time.Since(started))
 	}
-	slices.Sort(times)
-	return fmt.Sprintf("%.2f", times[len(times)/2].Seconds()*1000)
+	median := func(times []time.Duration) string {
+		if slices.Sort(times); times[len(times)/2] == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%.2f", times[len(times)/2].Seconds()*1000)
+	}
+	return median(inners), median(wholes)
 }
 
-func timed(step func() error) func() (time.Duration, error) {
-	return func() (time.Duration, error) {
-		began := time.Now()
-		err := step()
-		return time.Since(began), err
+func fetch(ctx context.Context, url string) error {
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	request.Header.Set("Authorization", "Bearer "+rig.AdminKey)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	} else if response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", url, response.Status)
 	}
+	return errors.Join(err, only(io.Copy(io.Discard, response.Body)), response.Body.Close())
+}
+
+func run(b *testing.B, url, command string) error {
+	args := strings.Fields(command)
+	for i := range args {
+		if args[i] == "#" && strings.HasPrefix(command, "rank") {
+			args[i] = anyone()
+		} else if args[i] == "#" {
+			args[i] = another()
+		}
+	}
+	cmd := exec.CommandContext(b.Context(), rig.Binary(b), args...)
+	cmd.Env = append(os.Environ(), "RANKGATE_URL="+url, "RANKGATE_KEY="+rig.AdminKey)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", command, err, output)
+	}
+	return nil
+}
+
+// serve starts the command on the cluster, and stops it once it listens.
+func serve(b *testing.B, redis config.Redis) error {
+	cmd := exec.CommandContext(b.Context(), rig.Binary(b), "serve", "--listen", "127.0.0.1:0", "--redis", redis.Address)
+	cmd.Env = []string{"RANKGATE_REDIS_PASSWORD=" + redis.Password, "RANKGATE_REDIS_PREFIX=" + redis.Prefix}
+	log, err := cmd.StderrPipe()
+	if err = cmp.Or(err, cmd.Start()); err != nil {
+		return err
+	}
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if strings.Contains(lines.Text(), "msg=listening") {
+			_ = cmd.Process.Signal(os.Interrupt)
+		}
+	}
+	return cmd.Wait()
+}
+
+func seed(ctx context.Context, c *client.Client) error {
+	var seeding errgroup.Group
+	seeding.SetLimit(4)
+	for from := 0; from < *players; from += api.MaxBatch {
+		seeding.Go(func() error { return only(c.SubmitBatch(ctx, name, scores(from, min(api.MaxBatch, *players-from)))) })
+	}
+	return seeding.Wait()
 }
 
 func BenchmarkEveryOperation(b *testing.B) {
-	ctx, binary := b.Context(), rig.Binary(b)
+	ctx, _ := b.Context(), rig.Binary(b)
 	cluster, err := local.Start(ctx, local.Options{Dir: b.TempDir()})
 	if err != nil {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = cluster.Stop() })
-	url, w := rig.Start(b, rig.ConfigFor(cluster), gateway.Options{}).URL, &wire{}
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	b.Cleanup(receiver.Close)
+	cfg := rig.ConfigFor(cluster)
+	cfg.Webhook = config.Webhook{URL: receiver.URL, Secret: "whsec_" + strings.Repeat("a", 32)}
+	url, w := rig.Start(b, cfg, gateway.Options{}).URL, &wire{}
 	seeder, _ := client.New(url, rig.AdminKey)
 	c, _ := client.New(url, rig.AdminKey, client.WithHTTPClient(&http.Client{Transport: w}))
 	def := spec.Definition{
@@ -198,36 +181,24 @@ func BenchmarkEveryOperation(b *testing.B) {
 	for i := range *regions {
 		def.Regions = append(def.Regions, fmt.Sprint("r", i))
 	}
-	fmt.Printf("%d players, %d regions; median ms\n%-22s %10s %10s %10s\n", *players, *regions, "", "HTTP", "client", "command")
-	fmt.Printf("%-22s %10s %10s\n", "seeding", "", median(b, true, timed(func() error {
-		var seeding errgroup.Group
-		seeding.SetLimit(4)
-		_, err := c.PutBoard(ctx, name, def)
-		for from := 0; from < *players; from += api.MaxBatch {
-			seeding.Go(func() error {
-				return only(seeder.SubmitBatch(ctx, name, scores(from, min(api.MaxBatch, *players-from))))
-			})
-		}
-		return errors.Join(err, seeding.Wait())
-	})))
-	for _, op := range operations(ctx, c, def, filepath.Join(b.TempDir(), "board.csv")) {
+	seeding := operation{name: "seeding", once: true, call: func() error { return cmp.Or(only(seeder.PutBoard(ctx, name, def)), seed(ctx, seeder)) }}
+
+	const row = "%-22s %10s %10s %10s\n"
+	fmt.Printf("%d players, %d regions; median ms\n"+row, *players, *regions, "", "HTTP", "client", "command")
+	file := filepath.Join(b.TempDir(), "board.csv")
+	for _, op := range slices.Concat([]operation{seeding}, reads(ctx, c), writes(ctx, c), moderation(ctx, c), upkeep(ctx, c, def), jobs(ctx, c, def.Regions, file)) {
 		var overHTTP, byClient, byCommand string
 		if op.call != nil {
-			byClient = median(b, op.once, timed(op.call))
+			overHTTP, byClient = medians(b, op.once, func() (time.Duration, error) { w.took = 0; err := op.call(); return w.took, err })
 		}
-		if op.call != nil && !op.once && !strings.HasPrefix(op.name, "live") {
-			overHTTP = median(b, false, func() (time.Duration, error) { w.took = 0; err := op.call(); return w.took, err })
+		if op.path != "" {
+			_, overHTTP = medians(b, op.once, func() (time.Duration, error) { return 0, fetch(ctx, url+op.path) })
 		}
 		if op.command != "" {
-			byCommand = median(b, op.once, timed(func() error {
-				cmd := exec.CommandContext(ctx, binary, strings.Fields(op.command)...)
-				cmd.Env = append(os.Environ(), "RANKGATE_URL="+url, "RANKGATE_KEY="+rig.AdminKey)
-				if output, err := cmd.CombinedOutput(); err != nil {
-					return fmt.Errorf("%s: %w: %s", op.command, err, output)
-				}
-				return nil
-			}))
+			_, byCommand = medians(b, op.once, func() (time.Duration, error) { return 0, run(b, url, op.command) })
 		}
-		fmt.Printf("%-22s %10s %10s %10s\n", op.name, overHTTP, byClient, byCommand)
+		fmt.Printf(row, op.name, overHTTP, byClient, byCommand)
 	}
+	_, took := medians(b, false, func() (time.Duration, error) { return 0, serve(b, cfg.Redis) })
+	fmt.Printf(row, "serve, start and stop", "", "", took)
 }
