@@ -56,6 +56,9 @@ func (x *Indexes) copyOf(ctx context.Context, d shard.Dataset) (m *mirror, err e
 	return m, nil
 }
 
+// sortedSet is one region of one partition.
+type sortedSet struct{ partition, region, size int }
+
 func (m *mirror) scan(ctx context.Context) error {
 	queries := ranking.Queries(m.dataset, board.AllRegions)
 	for i := range queries {
@@ -65,12 +68,12 @@ func (m *mirror) scan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var sets []shard.Query
+	var sets []sortedSet
 	size := 0
 	for partition, answer := range answers {
 		for region, count := range answer.Counts {
 			if size += count; count > 0 {
-				sets = append(sets, shard.Query{Partition: partition, Region: region})
+				sets = append(sets, sortedSet{partition, region, count})
 			}
 		}
 	}
@@ -78,39 +81,58 @@ func (m *mirror) scan(ctx context.Context) error {
 		return errOverBudget
 	}
 	chunk := min(scanChunk, scanAhead/max(len(sets), 1)+8)
-	runs := make([][]board.Entry, len(sets))
-	for i, set := range sets {
-		if runs[i], err = m.next(ctx, set, board.Top, chunk); err != nil {
+	var runs [][]board.Entry
+	for rest := sets; len(rest) > 0; {
+		// Small sets of a partition share a script.
+		n, members := 1, rest[0].size
+		for ; n < len(rest) && rest[n].partition == rest[0].partition && members+rest[n].size <= scanChunk; n++ {
+			members += rest[n].size
+		}
+		first, err := m.next(ctx, rest[:n], board.Top, chunk)
+		if err != nil {
 			return err
 		}
+		runs, rest = append(runs, first...), rest[n:]
+	}
+	// A run that came short was the last of its set.
+	full := make([]bool, len(sets))
+	for i, run := range runs {
+		full[i] = len(run) == chunk
 	}
 	for merger := merge.New(runs, func(a, b *board.Entry) bool { return a.Member > b.Member }); !merger.Empty(); {
 		entry, set, dry := merger.Next()
-		if m.tree.add(entry.Member, entry.Region); dry {
-			run, err := m.next(ctx, sets[set], entry.Member, chunk)
+		if m.tree.add(entry.Member, entry.Region); dry && full[set] {
+			more, err := m.next(ctx, sets[set:set+1], entry.Member, chunk)
 			if err != nil {
 				return err
 			}
-			merger.Refill(set, run)
+			full[set] = len(more[0]) == chunk
+			merger.Refill(set, more[0])
 		}
 	}
 	return nil
 }
 
-// next scans on in one sorted set. It reads the log in the same script, so a
-// failover that takes back anything the scan saw also breaks the log.
-func (m *mirror) next(ctx context.Context, set shard.Query, after string, n int) ([]board.Entry, error) {
+// next scans on in sorted sets of one partition. It reads the log in the same script,
+// so a failover that takes back anything the scan saw also breaks the log.
+func (m *mirror) next(ctx context.Context, sets []sortedSet, after string, n int) ([][]board.Entry, error) {
 	if time.Since(m.followed) > followEvery {
 		if _, err := m.follow(ctx, ranking.Queries(m.dataset, board.AllRegions)); err != nil {
 			return nil, err
 		}
 	}
-	set.Ranges = []shard.Range{{Direction: shard.After, Region: set.Region, Bound: after, N: n}}
-	answers, err := m.follow(ctx, []shard.Query{set})
+	query := shard.Query{Partition: sets[0].partition, Region: sets[0].region}
+	if len(sets) > 1 {
+		query.Region = board.AllRegions
+	}
+	for _, set := range sets {
+		query.Ranges = append(query.Ranges, shard.Range{Direction: shard.After, Region: set.region, Bound: after, N: n})
+	}
+	answers, err := m.follow(ctx, []shard.Query{query})
 	if err != nil {
 		return nil, err
 	}
-	return answers[0].Ranges[0], nil
+	return answers[0].Ranges, nil
 }
 
 // follow answers queries, and brings the mirror of their partitions to the very instant of each answer.
