@@ -24,6 +24,7 @@ type request struct {
 	c      *gin.Context
 	writes bool
 	pace   pace
+	began  time.Time
 
 	key                   *key
 	board, player, period string

@@ -130,7 +130,7 @@ func (g *Gateway) handler(rt route) gin.HandlerFunc {
 	traced := g.logger.Enabled(context.Background(), slog.LevelDebug)
 	return func(c *gin.Context) {
 		began := time.Now()
-		r := &request{g: g, c: c, writes: writes, pace: rt.pace}
+		r := &request{g: g, c: c, writes: writes, pace: rt.pace, began: began}
 		defer g.finish(r)
 		err := r.admit(rt.needs, params, operational)
 		if err == nil {

@@ -50,6 +50,7 @@ type item struct {
 type outcome struct {
 	period *board.Period
 	ranking.Standing
+	former        board.Entry
 	open, changed bool
 }
 
@@ -77,6 +78,9 @@ func (g *Gateway) submit(r *request, items []item, ranked bool) error {
 				return shard.ErrStale
 			}
 		}
+		for _, change := range changes {
+			change.TellFormer = ranked && len(items) == 1
+		}
 		g.store.Commit(ctx, b, changes)
 		if len(changes) > 0 && errors.Is(changes[0].Err, shard.ErrQueueFull) {
 			return g.overloaded("queued writes")
@@ -100,7 +104,7 @@ func (g *Gateway) submit(r *request, items []item, ranked bool) error {
 		it.err = err
 	}
 	if ranked {
-		g.place(ctx, items)
+		g.place(ctx, r.began, items)
 	}
 	return nil
 }
@@ -167,7 +171,7 @@ func (g *Gateway) conclude(ctx context.Context, it *item) error {
 	for c := range it.outcomes {
 		o := &it.outcomes[c]
 		if o.open {
-			o.Entry, o.changed, results = results[0].Entry, results[0].Changed, results[1:]
+			o.Entry, o.former, o.changed, results = results[0].Entry, results[0].Former, results[0].Changed, results[1:]
 		}
 		if !change.Duplicate {
 			continue
@@ -189,10 +193,11 @@ func (g *Gateway) conclude(ctx context.Context, it *item) error {
 }
 
 // place adds ranks to outcomes. The scores are stored whatever happens here, so a failure only leaves the ranks out.
-func (g *Gateway) place(ctx context.Context, items []item) {
+func (g *Gateway) place(ctx context.Context, began time.Time, items []item) {
 	type group struct {
 		board     *board.Board
 		period    string
+		former    board.Entry
 		standings []*ranking.Standing
 	}
 	var groups []group
@@ -203,7 +208,7 @@ func (g *Gateway) place(ctx context.Context, items []item) {
 			if o.Member == "" {
 				continue
 			} else if at < 0 {
-				at, groups = len(groups), append(groups, group{board: items[i].board, period: o.period.ID})
+				at, groups = len(groups), append(groups, group{board: items[i].board, period: o.period.ID, former: o.former})
 			}
 			groups[at].standings = append(groups[at].standings, &o.Standing)
 		}
@@ -213,7 +218,11 @@ func (g *Gateway) place(ctx context.Context, items []item) {
 			if b.Generation != each.board.Generation {
 				return nil
 			}
-			return g.reader.Place(ctx, shard.DatasetOf(b, each.period), each.standings)
+			d := shard.DatasetOf(b, each.period)
+			if len(items) == 1 {
+				return g.reader.PlaceWriter(ctx, d, began, each.former, each.standings[0])
+			}
+			return g.reader.Place(ctx, d, each.standings)
 		})
 	}
 	// A write's calendars are read side by side.

@@ -38,6 +38,8 @@ type Change struct {
 	Only     string
 	// Cutoff is in milliseconds since 1970.
 	Cutoff int64
+	// TellFormer asks for each Result's Former.
+	TellFormer bool
 
 	// Commit fills in the rest.
 
@@ -55,6 +57,8 @@ func (c *Change) weight() int { return max(len(c.Datasets), 1) * (1 + len(c.Meta
 type Result struct {
 	board.Entry
 	Changed bool
+	// Former is the entry before the change, without its metadata.
+	Former board.Entry
 }
 
 // ErrQueueFull refuses a whole Commit.

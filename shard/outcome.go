@@ -24,7 +24,7 @@ var refusals = [...]error{
 
 // cutOutcome takes one change's outcome off a reply: its kind, the time of a
 // duplicate's first write, and the results.
-func cutOutcome(reply string, datasets int) (kind byte, at, results, rest string) {
+func cutOutcome(reply string, change *Change) (kind byte, at, results, rest string) {
 	kind, rest = reply[0], reply[1:]
 	if refusals[kind] != nil {
 		return kind, "", "", rest
@@ -33,7 +33,7 @@ func cutOutcome(reply string, datasets int) (kind byte, at, results, rest string
 		at, rest = rest[:8], rest[8:]
 	}
 	size := 0
-	for range datasets {
+	for range len(change.Datasets) << flag(change.TellFormer) {
 		size += resultSize(rest[size:])
 	}
 	return kind, at, rest[:size], rest[size:]
@@ -46,13 +46,13 @@ const (
 	resultEcho = 2
 )
 
-// A result is a byte of flags, then the record after its length.
+// A result is a byte of flags, then the record after its length. If asked for, the former record comes first in the same form.
 func resultSize(results string) int { return 3 + int(results[1])<<8 + int(results[2]) }
 
 func outcomesSize(reply string, changes []*Change) int {
 	rest := reply
 	for _, change := range changes {
-		_, _, _, rest = cutOutcome(rest, len(change.Datasets))
+		_, _, _, rest = cutOutcome(rest, change)
 	}
 	return len(reply) - len(rest)
 }
@@ -60,15 +60,19 @@ func outcomesSize(reply string, changes []*Change) int {
 func readOutcomes(reply string, changes []*Change) {
 	all := make([]Result, 0, len(changes))
 	for _, change := range changes {
-		kind, at, results, rest := cutOutcome(reply, len(change.Datasets))
+		kind, at, results, rest := cutOutcome(reply, change)
 		reply, change.Err, change.Duplicate = rest, refusals[kind], kind == outcomeDuplicate
 		if change.Duplicate {
 			change.At = int64(binary.BigEndian.Uint64([]byte(at)))
 		}
 		from := len(all)
 		for results != "" {
+			var result Result
+			if size := resultSize(results); change.TellFormer {
+				result.Former, results = readRecord(results[3:size], change.Player), results[size:]
+			}
 			size := resultSize(results)
-			result := Result{readRecord(results[3:size], change.Player), results[0]&resultChanged != 0}
+			result.Entry, result.Changed = readRecord(results[3:size], change.Player), results[0]&resultChanged != 0
 			if results[0]&resultEcho != 0 {
 				result.Metadata = change.Metadata
 			}

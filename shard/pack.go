@@ -80,7 +80,7 @@ func appendChange(dst []byte, b *board.Board, change *Change, slots []uint16, id
 		slots = []uint16{0}
 	}
 	sizeAt := len(dst) + 3
-	dst = append(dst, opcode(change), byte(change.Region), byte(len(change.Datasets)), 0, flag(detailed))
+	dst = append(dst, opcode(change), byte(change.Region), byte(len(change.Datasets)), 0, flag(detailed)|flag(change.TellFormer)<<1)
 	dst = binary.BigEndian.AppendUint16(dst, slots[0])
 	start := len(dst)
 	switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,6 +34,8 @@ type index struct {
 type read struct {
 	board   *board.Board
 	players []string
+	// written, if set, is the write that the only player has just made.
+	written *ranking.Written
 	use     func(*ranking.View) error
 	// taken is set by whoever comes first: the index to run it, or the caller to give up.
 	taken  atomic.Bool
@@ -113,7 +116,11 @@ func (ix *index) serve(ctx context.Context, m *mirror) error {
 	for {
 		runtime.Gosched() // lets the callers that are ready to run join this round
 		reads := ix.take()
-		if len(reads) == 0 {
+		if len(reads) > 0 {
+			if used, reads = time.Now(), slices.DeleteFunc(reads, m.recall); len(reads) == 0 {
+				continue
+			}
+		} else {
 			select {
 			case <-ctx.Done():
 				return nil
@@ -130,9 +137,6 @@ func (ix *index) serve(ctx context.Context, m *mirror) error {
 			}
 		}
 		changed, err := m.round(ctx, reads)
-		if len(reads) > 0 {
-			used = m.followed
-		}
 		if changed {
 			edited = m.followed
 		}
@@ -142,11 +146,32 @@ func (ix *index) serve(ctx context.Context, m *mirror) error {
 	}
 }
 
+// recall answers a writer without a round trip, and reports whether it could. That takes a round
+// that began after the write did, and finding the player as they were before or after it.
+func (m *mirror) recall(r *read) bool {
+	if r.written == nil || !m.current.After(r.written.Began) || r.board.Version != m.dataset.Board.Version {
+		return false
+	}
+	for _, e := range [...]board.Entry{r.written.Former, r.written.Entry} {
+		if e.Member != "" && m.tree.holds(e) {
+			r.finish(func() error { return m.answer(r, []board.Entry{e}) })
+			return true
+		}
+	}
+	return false
+}
+
+func (m *mirror) answer(r *read, entries []board.Entry) error {
+	r.source = source{m.tree, entries}
+	r.view = ranking.View{Source: &r.source, Entries: entries, HasMetadata: m.hasMetadata}
+	return r.use(&r.view)
+}
+
 // round answers reads that all began before it did. It returns an error only if the mirror must go.
 func (m *mirror) round(ctx context.Context, reads []*read) (changed bool, err error) {
 	queries := ranking.Queries(m.dataset, board.AllRegions)
 	places := make([]ranking.Place, 0, len(reads))
-	newest := m.dataset.Board
+	newest, began := m.dataset.Board, time.Now()
 	for _, r := range reads {
 		places = ranking.Spread(r.board, queries, r.players, places)
 		if r.board.Version > newest.Version {
@@ -171,16 +196,16 @@ func (m *mirror) round(ctx context.Context, reads []*read) (changed bool, err er
 		refuse(reads, errUnserved)
 		return false, err
 	}
+	m.current = began
 	entries := ranking.Gather(answers, places)
 	for _, r := range reads {
-		r.source, entries = source{m.tree, entries[:len(r.players)]}, entries[len(r.players):]
 		r.finish(func() error {
 			if r.board.Version < newest.Version {
 				return shard.ErrStale
 			}
-			r.view = ranking.View{Source: &r.source, Entries: r.source.entries, HasMetadata: m.hasMetadata}
-			return r.use(&r.view)
+			return m.answer(r, entries[:len(r.players)])
 		})
+		entries = entries[len(r.players):]
 	}
 	for _, answer := range answers {
 		changed = changed || len(answer.Edits) > 0

@@ -100,8 +100,17 @@ func (x *Indexes) fits(bytes int64) bool { return x.bytes.Load()+bytes <= x.budg
 
 // View implements ranking.Viewer.
 func (x *Indexes) View(ctx context.Context, d shard.Dataset, players []string, use func(*ranking.View) error) error {
+	return x.serve(ctx, d, &read{board: d.Board, players: players, use: use})
+}
+
+// ViewWriter implements ranking.Viewer.
+func (x *Indexes) ViewWriter(ctx context.Context, d shard.Dataset, w ranking.Written, use func(*ranking.View) error) error {
+	return x.serve(ctx, d, &read{board: d.Board, players: []string{d.Board.Player(w.Entry.Member)}, written: &w, use: use})
+}
+
+func (x *Indexes) serve(ctx context.Context, d shard.Dataset, r *read) error {
 	key := name{d.Board.Generation, d.Name}
-	lookups := len(d.Board.Tags) * len(d.Board.Definition.Regions) * max(len(players), 1)
+	lookups := len(d.Board.Tags) * len(d.Board.Definition.Regions) * max(len(r.players), 1)
 	x.mu.RLock()
 	ix := x.indexes[key]
 	x.mu.RUnlock()
@@ -116,13 +125,13 @@ func (x *Indexes) View(ctx context.Context, d shard.Dataset, players []string, u
 			case <-ctx.Done():
 			}
 		}
-		if err := ix.view(ctx, &read{board: d.Board, players: players, use: use}); !errors.Is(err, errUnserved) {
+		if err := ix.view(ctx, r); !errors.Is(err, errUnserved) {
 			x.hits.Add(1)
 			return err
 		}
 	}
 	x.misses.Add(1)
-	return x.scatter.View(ctx, d, players, use)
+	return x.scatter.View(ctx, d, r.players, r.use)
 }
 
 // demanded notes a read that has no index, and starts one if the dataset is busy.

@@ -27,6 +27,8 @@ type mirror struct {
 	positions []shard.Position
 	watched   time.Time
 	followed  time.Time
+	// The tree holds every write that was acknowledged by current.
+	current time.Time
 	// scanning is true while edits are held in backlog for after the scan.
 	scanning bool
 	backlog  []shard.Edit

@@ -161,6 +161,12 @@ func (t *tree) find(member string, path []step) (_ []step, l *leaf, at int, foun
 	return path, l, at, at > 0 && string(l.member(at-1)) == member
 }
 
+// holds reports whether a member is there, in that region.
+func (t *tree) holds(e board.Entry) bool {
+	_, l, at, found := t.find(e.Member, make([]step, 0, 8))
+	return found && int(l.regions[at-1]) == e.Region
+}
+
 func adjust(path []step, region int, by int32) {
 	for _, s := range path {
 		s.branch.counts[s.child] += by

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
@@ -45,20 +46,33 @@ func (r Reader) Standing(ctx context.Context, d shard.Dataset, region int, playe
 	return s, err
 }
 
-// Place fills in the Rank and RegionRank of entries that were just written.
+// Place fills in the Rank and RegionRank of entries that were just written, each in sight of the others.
 func (r Reader) Place(ctx context.Context, d shard.Dataset, standings []*Standing) error {
-	players, probes := make([]string, len(standings)), make([]Probe, 0, 2*len(standings))
+	players := make([]string, len(standings))
 	for i, s := range standings {
-		bound := d.Board.RankBound(s.Member)
-		players[i], probes = d.Board.Player(s.Member), append(probes, Probe{board.AllRegions, bound, i + 1}, Probe{s.Region, bound, i + 1})
+		players[i] = d.Board.Player(s.Member)
 	}
-	return r.Viewer.View(ctx, d, players, func(v *View) error {
+	return r.Viewer.View(ctx, d, players, placing(d.Board, standings))
+}
+
+// PlaceWriter is Place for a request's only write, which replaced former.
+func (r Reader) PlaceWriter(ctx context.Context, d shard.Dataset, began time.Time, former board.Entry, s *Standing) error {
+	return r.Viewer.ViewWriter(ctx, d, Written{began, former, s.Entry}, placing(d.Board, []*Standing{s}))
+}
+
+func placing(b *board.Board, standings []*Standing) func(*View) error {
+	probes := make([]Probe, 0, 2*len(standings))
+	for i, s := range standings {
+		bound := b.RankBound(s.Member)
+		probes = append(probes, Probe{board.AllRegions, bound, i + 1}, Probe{s.Region, bound, i + 1})
+	}
+	return func(v *View) error {
 		reading, err := v.Read(probes, Window{})
 		for i := 0; err == nil && i < len(standings); i++ {
 			standings[i].Rank, standings[i].RegionRank = reading.Counts[2*i]+1, reading.Counts[2*i+1]+1
 		}
 		return err
-	})
+	}
 }
 
 // Around lists a player among their neighbours. At either end the window slides.

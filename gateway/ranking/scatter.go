@@ -44,6 +44,11 @@ func (s *Scatter) View(ctx context.Context, d shard.Dataset, players []string, u
 	return use(&source.view)
 }
 
+// ViewWriter implements Viewer.
+func (s *Scatter) ViewWriter(ctx context.Context, d shard.Dataset, w Written, use func(*View) error) error {
+	return s.View(ctx, d, []string{d.Board.Player(w.Entry.Member)}, use)
+}
+
 // Entries fetches players' entries, with their metadata.
 func (s *Scatter) Entries(ctx context.Context, d shard.Dataset, players []string) ([]board.Entry, error) {
 	queries := Queries(d, board.AllRegions)

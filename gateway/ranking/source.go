@@ -5,6 +5,7 @@ package ranking
 
 import (
 	"context"
+	"time"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/shard"
@@ -57,6 +58,14 @@ type View struct {
 type Viewer interface {
 	// View calls use once. The view is valid until use returns.
 	View(ctx context.Context, d shard.Dataset, players []string, use func(*View) error) error
+	// ViewWriter is View for a write's player. It need only reflect what was acknowledged before the write began.
+	ViewWriter(ctx context.Context, d shard.Dataset, w Written, use func(*View) error) error
+}
+
+// Written is a write that has been applied. Former has an empty Member if the player was not listed.
+type Written struct {
+	Began         time.Time
+	Former, Entry board.Entry
 }
 
 // Ranked is an entry and its rank.

@@ -16,6 +16,7 @@ local STALE, WIDEN, SUPERSEDED = 1, 2, 3
 local SET, INCR, ONCE, REMOVE, EXPIRE, BAN, UNBAN = 2, 3, 4, 5, 6, 7, 9 -- 1 is best, 8 restore
 local APPLIED, BANNED, OVERFLOW, DUPLICATE, ID_CONFLICT = '\0', '\1', '\2', '\3', '\4'
 local CHANGED, ECHO, HIDDEN, UNLISTED = 1, 2, 128, '\0\128'
+local DETAILS, FORMER = 1, 2
 local call, char, concat, unpack = redis.call, string.char, table.concat, unpack
 local KEYS, ARGV = KEYS, ARGV
 local STATE, TOKEN, BANS, DATASETS = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
@@ -99,12 +100,12 @@ local reply, replied, hasMetadata = { sub(ARGV[1], 1, 6) }, 1, false
 local slots, olds, shapes = { 0 }, { false }, {}
 local at, size = 1, #changes
 while at <= size do
-  local op, region, targets, keySize, detailed, slot, from = parse('>BBBBBH', changes, at)
+  local op, region, targets, keySize, extras, slot, from = parse('>BBBBBH', changes, at)
   local to = from + keySize - 1
   local player, metadata, idIndex, id = ARGV[PLAYER + slot], '', 0, nil
   slots[1], at = slot, to + 1
   for t = 2, targets do slots[t], at = parse('>H', changes, at) end
-  if detailed == 1 then player, metadata, idIndex, id, at = parse('>Hc0Hc0HBc0', changes, at) end
+  if extras % 2 == DETAILS then player, metadata, idIndex, id, at = parse('>Hc0Hc0HBc0', changes, at) end
   local idKey, refusal, outcome = idIndex > 0 and KEYS[nextKey + idIndex - 1], nil, replied + 1
   local repeated = idKey and ids[idKey]
   reply[outcome], replied = APPLIED, outcome
@@ -134,6 +135,10 @@ while at <= size do
       break
     end
     olds[t], records[slot] = old, new
+    if extras >= FORMER then
+      local former = old and sub(old, 1, 2 + byte(old, 2) % HIDDEN) or ''
+      reply[replied + 1], replied = pack('>BHc0', 0, #former, former), replied + 1
+    end
     -- The reply is stored and replicated, so it leaves out metadata that the gateway has or does not need.
     local flags, shown = (new ~= old and CHANGED or 0) + (echo and ECHO or 0), new or ''
     if new and (echo or t > 1) then shown = sub(new, 1, 2 + byte(new, 2) % HIDDEN) end

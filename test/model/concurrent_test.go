@@ -133,3 +133,40 @@ func TestConcurrentIncrementsAllCount(t *testing.T) {
 	page := must(g.reader.Top(t.Context(), boardName, client.TopQuery{Fresh: true}))(t)
 	g.equal("total and score", []any{page.Total, page.Entries[0].Score}, []any{1, spec.Number("400")})
 }
+
+// Under load the index ranks a write without asking Redis again.
+func TestRankOfAWriteSeesEarlierWritesAndNotItsOwnPlayer(t *testing.T) {
+	inBothModes(t, func(t *testing.T, indexed bool) {
+		near := func(n, by int, region string) api.Score {
+			s := rung(n, region)
+			s.Score = spec.Int(int64(-10*n + by))
+			return s
+		}
+		g := ladder(t, indexed, 2, 500, func(r *rand.Rand) api.Score { return near(100, r.IntN(9), "r0") })
+		ctx, stop := context.WithCancel(t.Context())
+		var writers sync.WaitGroup
+		defer func() { stop(); writers.Wait() }()
+		for w := range 12 {
+			writers.Go(func() {
+				// Scores rise and fall without passing a neighbour, and the last of these players also moves.
+				for n, r := 95+w%6, rand.New(rand.NewPCG(uint64(w), 0)); ctx.Err() == nil; {
+					region, regionRank := "r0", n
+					if n == 100 && r.IntN(2) == 0 {
+						region, regionRank = "r1", 1
+					}
+					got, err := g.reader.Submit(ctx, boardName, near(n, r.IntN(9), region), client.WithRank())
+					if ctx.Err() == nil && (err != nil || got.Rank != n || got.RegionRank != regionRank) {
+						t.Errorf("p%d in %s: got %+v, %v", n, region, got, err)
+						return
+					}
+				}
+			})
+		}
+		for i := range 200 {
+			rival := rung([]int{200, 500}[i%2], "r0")
+			rival.Player = "p500"
+			must(g.writer.Submit(t.Context(), boardName, rival))(t)
+			g.equal("rank", must(g.reader.Submit(t.Context(), boardName, near(300, i%9, "r0"), client.WithRank()))(t).Rank, 301-i%2)
+		}
+	})
+}
