@@ -27,14 +27,8 @@ type Progress struct {
 	Sealed time.Time `json:"sealed,omitzero"`
 	// Periods that end by Expired have lost their entries to keep.
 	Expired time.Time `json:"expired,omitzero"`
-	// Promised holds, in order, the rewards that were changed while ended periods awaited settlement.
+	// Promised holds, in order, the terms that were changed while ended periods awaited settlement.
 	Promised []Promise `json:"promised,omitzero"`
-}
-
-// Promise is the rewards of the periods that end by Through.
-type Promise struct {
-	Through time.Time     `json:"through"`
-	Rewards *spec.Rewards `json:"rewards"`
 }
 
 // Calendar cuts time into periods.

@@ -3,7 +3,6 @@ package board
 import (
 	"math/big"
 	"slices"
-	"time"
 
 	"github.com/rankgate/rankgate/board/spec"
 )
@@ -17,37 +16,9 @@ type Place struct {
 	Score int64
 }
 
-// Rewards returns those in force when a period ended, or now if it has not. They may be nil.
-func (b *Board) Rewards(p *Period) *spec.Rewards {
-	for _, promise := range p.Calendar.progress.Promised {
-		if p.Ended(promise.Through) {
-			return promise.Rewards
-		}
-	}
-	return b.Definition.Rewards
-}
-
-// promise keeps the board's rewards for the periods that have ended, before they change.
-func (b *Board) promise(next *Stored, now time.Time) {
-	now = b.Now(now)
-	for _, c := range b.Calendars {
-		p, progress := c.At(now), c.progress
-		if !p.Ended(now) {
-			p = p.Previous()
-		}
-		if p == nil || p.Predates() || slices.ContainsFunc(progress.Promised, func(earlier Promise) bool { return p.Ended(earlier.Through) }) {
-			continue
-		}
-		// Periods are settled in order, so those before the last one sealed are done with.
-		open := slices.DeleteFunc(slices.Clone(progress.Promised), func(earlier Promise) bool { return earlier.Through.Before(progress.Sealed) })
-		progress.Promised = append(open, Promise{p.End, b.Definition.Rewards})
-		next.Progress[c.Name] = progress
-	}
-}
-
 // RewardedRanks is the last rank that wins anything in a period.
 func (b *Board) RewardedRanks(p *Period) int {
-	r := b.Rewards(p)
+	r := b.Terms(p).Rewards
 	if r == nil {
 		return 0
 	}

@@ -42,16 +42,11 @@ func (b *Board) Chosen(name string) ([]*Calendar, error) {
 	} else if c := b.Calendar(name); c != nil {
 		return []*Calendar{c}, nil
 	}
-	return nil, fault.New(fault.PeriodNotFound, "calendar: %.70q is not one of this board's calendars, which are %s", name, b.CalendarNames())
-}
-
-// CalendarNames lists the calendars, for a message.
-func (b *Board) CalendarNames() string {
 	names := make([]string, len(b.Calendars))
 	for i, c := range b.Calendars {
 		names[i] = c.Name
 	}
-	return strings.Join(names, ", ")
+	return nil, fault.New(fault.PeriodNotFound, "calendar: %.70q is not one of this board's calendars, which are %s", name, strings.Join(names, ", "))
 }
 
 // PeriodByID returns the period with this id, or nil.

@@ -37,7 +37,7 @@ func (b *Board) Update(def spec.Definition, now time.Time) (*Board, error) {
 		return b, nil
 	}
 	return b.revise(func(s *Stored) {
-		if !reflect.DeepEqual(old.Rewards, def.Rewards) {
+		if !reflect.DeepEqual(termsOf(old), termsOf(def)) {
 			b.promise(s, now)
 		}
 		s.define(def, now)

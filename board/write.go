@@ -50,6 +50,8 @@ type Write struct {
 	ID       string
 	// Dated is true when the sender gave At.
 	Dated bool
+	// Calendar, unless empty, is the only one that the sender wants written to.
+	Calendar string
 }
 
 func badRequest(format string, args ...any) error {
@@ -139,6 +141,9 @@ func (w *Write) Fingerprint() [8]byte {
 	}
 	if w.Dated {
 		content = binary.AppendVarint(append(content, 0), w.At)
+	}
+	if w.Calendar != "" {
+		content = append(append(append(content, 1), w.Calendar...), 0)
 	}
 	metadata := jsontext.Value(w.Metadata)
 	if len(metadata) > 0 {

@@ -112,7 +112,7 @@ func (g *Gateway) submit(r *request, items []item, ranked bool) error {
 // judge checks items against a version of the board and picks their periods.
 // doubtful is true if it refused any.
 func (g *Gateway) judge(r *request, b *board.Board, calendars []*board.Calendar, items []*item) (changes []*shard.Change, doubtful bool) {
-	arrival, each := g.arrivals.take(b, g.now(), len(items)), len(calendars)
+	arrival, each, calendar := g.arrivals.take(b, g.now(), len(items)), len(calendars), r.query.Get("calendar")
 	outcomes, datasets := make([]outcome, len(items)*each), make([]string, len(items)*each)
 	changes = make([]*shard.Change, 0, len(items))
 	for i, it := range items {
@@ -122,6 +122,7 @@ func (g *Gateway) judge(r *request, b *board.Board, calendars []*board.Calendar,
 		}
 		it.board, it.outcomes, it.change = b, outcomes[i*each:][:each], shard.Change{Datasets: datasets[i*each:][:0]}
 		if it.change.Write, it.err = b.Accept(it.submission, it.arrival); it.err == nil {
+			it.change.Calendar = calendar
 			it.err = r.key.mayWrite(b.Definition.Regions[it.change.Region])
 		}
 		if it.err == nil {

@@ -78,7 +78,7 @@ func (s *Store) LastSettled(ctx context.Context, b *board.Board, calendar string
 // period is already settled or a moderator may have changed its winners since revision.
 func (s *Store) Settle(ctx context.Context, b *board.Board, p *board.Period, revision string, total int, winners []Winner, delivery string) (bool, error) {
 	settlement := Settlement{SettledAt: s.Now().UTC().Truncate(time.Microsecond), Total: total, Winners: len(winners), List: nonce()}
-	if rewards := b.Rewards(p); rewards != nil {
+	if rewards := b.Terms(p).Rewards; rewards != nil {
 		settlement.Tiers = rewards.Tiers
 	}
 	var fields []any

@@ -69,7 +69,7 @@ func (k *Keeper) settle(ctx context.Context, b *board.Board, p *board.Period, re
 		for i, leader := range leaders {
 			places[i] = board.Place{Rank: leader.Rank, Score: b.Fields(leader.Member).Values[0]}
 		}
-		for i, payout := range b.Payouts(b.Rewards(p), places) {
+		for i, payout := range b.Payouts(b.Terms(p).Rewards, places) {
 			e := leaders[i]
 			winners[i] = shard.Winner{Rank: e.Rank, Member: []byte(e.Member), Region: e.Region, Metadata: e.Metadata, Payout: payout}
 		}

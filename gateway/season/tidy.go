@@ -48,8 +48,9 @@ func (k *Keeper) prune(ctx context.Context, b *board.Board, p *board.Period, beg
 	d := shard.DatasetOf(b, p.ID)
 	// Time stops at the period's end, or the grace and a late settlement would cost players their prizes.
 	asOf := sooner(k.store.Now(), p.End)
+	after := time.Duration(max(b.Definition.InactiveAfter, b.Terms(p).InactiveAfter))
 	for partition := 0; b.Definition.InactiveAfter != 0 && partition < len(b.Tags); {
-		due, err := k.dropIdle(ctx, d, partition, asOf)
+		due, err := k.dropIdle(ctx, d, partition, after, asOf)
 		switch {
 		case err != nil:
 			return next, false, err
@@ -76,7 +77,7 @@ func (k *Keeper) trim(ctx context.Context, d shard.Dataset, places int) (bool, e
 	if b.Definition.MaxSize == 0 {
 		return false, nil
 	}
-	// lastPaid is the score of the last rewarded place, which others may share.
+	// lastPaid is the score of the last rewarded place, which others may share or pass before the next read.
 	lastPaid := ""
 	if b.Definition.Ties == spec.Shared && places > 0 {
 		page, err := k.reader.Page(ctx, d, ranking.PageQuery{Span: ranking.Whole(board.AllRegions), Offset: places - 1, Limit: 1})
@@ -91,7 +92,7 @@ func (k *Keeper) trim(ctx context.Context, d shard.Dataset, places int) (bool, e
 			ranking.Window{Region: board.AllRegions, Bound: board.Bottom, Before: trimStep * min(len(b.Tags), 8)})
 		for i, e := range reading.Before {
 			ahead := reading.Counts[0] - len(reading.Before) + i
-			if wins := ahead < places || ahead < board.MaxWinners && b.ColumnsOf(e.Member) == lastPaid; ahead >= b.Definition.MaxSize && !wins {
+			if wins := ahead < places || ahead < board.MaxWinners && lastPaid != "" && b.ColumnsOf(e.Member) >= lastPaid; ahead >= b.Definition.MaxSize && !wins {
 				// Only that very member goes: a player who has just improved stays.
 				change := newChange(shard.Remove, b.Player(e.Member), d.Name)
 				change.Only, change.Region, changes = e.Member, e.Region, append(changes, change)
@@ -106,9 +107,8 @@ func (k *Keeper) trim(ctx context.Context, d shard.Dataset, places int) (bool, e
 }
 
 // dropIdle removes some of the players of a partition who are inactive as of now, and returns when more will be due.
-func (k *Keeper) dropIdle(ctx context.Context, d shard.Dataset, partition int, now time.Time) (due time.Time, err error) {
+func (k *Keeper) dropIdle(ctx context.Context, d shard.Dataset, partition int, after time.Duration, now time.Time) (due time.Time, err error) {
 	b := d.Board
-	after := time.Duration(b.Definition.InactiveAfter)
 	// Nobody can be called inactive for longer than activity has been noted.
 	if due = b.InactiveSince.Add(after); due.After(now) {
 		return due, nil

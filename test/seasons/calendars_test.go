@@ -243,6 +243,11 @@ func TestWriteToOneCalendar(t *testing.T) {
 	result := must(s.Submit(t.Context(), "b", scoreOf("ada:5"), client.WithCalendar("daily"), client.WithRank()))
 	s.equal([]any{result.Period, result.Rank, s.standings("daily"), s.standings("all")}, []any{day, 1, "ada:5", ""})
 	s.refused(failure(s.Submit(t.Context(), "b", scoreOf("bo:5"), client.WithCalendar("weekly"))), fault.PeriodNotFound)
+	once := api.Score{Player: "cy", Score: "1", ID: "fix"}
+	s.ok(failure(s.Submit(t.Context(), "b", once, client.WithCalendar("daily"))))
+	s.equal(must(s.Submit(t.Context(), "b", once, client.WithCalendar("daily"))).Duplicate, true)
+	s.refused(failure(s.Submit(t.Context(), "b", once, client.WithCalendar("all"))), fault.IDConflict)
+	s.refused(failure(s.Submit(t.Context(), "b", once)), fault.IDConflict)
 	s.peer(noon).define("b", `{"periods":["all","daily","weekly"]}`)
 	s.ok(failure(s.SubmitBatch(t.Context(), "b", []api.Score{scoreOf("bo:5")}, client.WithCalendar("weekly"))))
 	s.equal([]any{s.standings("weekly"), s.standings("all")}, []any{"bo:5", ""})

@@ -159,3 +159,15 @@ func TestTimeUnderABanIsNotInactivity(t *testing.T) {
 	s.advance(2 * time.Minute)
 	s.becomes("", "")
 }
+
+func TestShorterInactivityDoesNotReachAnEndedPeriod(t *testing.T) {
+	const definition = `{"periods":["daily"],"grace":"1h","inactive_after":%q,"rewards":{"top":1,"pool":100}}`
+	s := open(t, "2027-01-02T21:00:00Z", fmt.Sprintf(definition, "1h"))
+	s.play("b", "ada:9")
+	s.set("2027-01-02T23:30:00Z")
+	s.play("b", "bo:1")
+	s.set("2027-01-03T00:10:00Z")
+	s.define("b", fmt.Sprintf(definition, "10m"))
+	s.advance(time.Hour)
+	s.equal(paid(s.settled(day)), "1.bo=100")
+}

@@ -236,7 +236,7 @@ func TestRestartKeepsWhatWasChangedSinceTheConfigFile(t *testing.T) {
 		s := start(t, cfg, c, nil)
 		return s, must(s.Board(t.Context(), "b")).Rewards.Pool
 	}
-	const file = `{"periods":["daily"],"keep":1,"rewards":{"top":1,"pool":100}}`
+	const file = `{"periods":["daily"],"rewards":{"top":1,"pool":100}}`
 	s, _ := startWith(file)
 	s.define("b", `{"periods":["daily"],"rewards":{"top":1,"pool":5000}}`)
 	_, pool := startWith(file)

@@ -8,6 +8,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,7 +22,6 @@ import (
 // the rows, good or bad, and is the same whenever the same import is run.
 func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, error) {
 	digest, seed := sha256.New(), maphash.MakeSeed()
-	digest.Write([]byte(r.Calendar))
 	var text, periods []byte
 	var closed []int
 	missed := make([]int, len(r.target.written))
@@ -62,6 +62,9 @@ func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, e
 		return nil, err
 	}
 	for c, rows := range missed {
+		if rows < r.result.Rows-r.result.Bad {
+			r.reached = append(r.reached, r.target.written[c].Name)
+		}
 		if rows > 0 {
 			r.note("not imported into calendar %q, where their period is closed: %d of the rows; they count in the board's other calendars", r.target.written[c].Name, rows)
 		}
@@ -72,24 +75,24 @@ func (r *run) check(ctx context.Context, source Source, spool *spool) ([]byte, e
 
 // checkCalendars keeps one period's standings from being set over the different ones of the other calendars.
 func (r *run) checkCalendars(ctx context.Context, digest []byte) error {
-	// An earlier run of this import may itself have made them differ.
-	if _, err := readJournal(r.journalPath(digest)); err == nil || !r.defaulted || len(r.target.written) == 1 {
+	// The run that this one goes on from may itself have made them differ.
+	if previous, _ := r.resumable(digest); previous != nil || !r.defaulted || len(r.reached) < 2 {
 		return nil
 	}
 	var first api.Stats
-	for i, calendar := range r.target.written {
-		stats, err := r.gateway.Stats(ctx, r.target.Name, client.StatsQuery{View: client.View{Period: calendar.Name}, Fresh: true})
+	for i, calendar := range r.reached {
+		stats, err := r.gateway.Stats(ctx, r.target.Name, client.StatsQuery{View: client.View{Period: calendar}, Fresh: true})
 		if err != nil {
 			return err
 		}
 		if i == 0 {
 			first = stats
 		} else if !slices.Equal(stats.Histogram, first.Histogram) || !maps.Equal(stats.Percentiles, first.Percentiles) {
-			return invalid("the board's calendars (%s) hold different scores, and the rows would replace them in each; "+
-				"name one with --calendar, or give --op set if that is meant", r.target.CalendarNames())
+			return invalid("the calendars %s hold different scores, and the rows would replace them in each; "+
+				"name one with --calendar, or give --op set if that is meant", strings.Join(r.reached, ", "))
 		}
 	}
-	r.note("the rows feed all of the board's calendars (%s); --calendar keeps them to one", r.target.CalendarNames())
+	r.note("the rows feed several calendars (%s); --calendar keeps them to one", strings.Join(r.reached, ", "))
 	return nil
 }
 

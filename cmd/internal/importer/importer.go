@@ -104,6 +104,8 @@ type run struct {
 	result  Result
 	// defaulted is true if nobody asked for the rows to be set.
 	defaulted bool
+	// reached names the calendars that take some row.
+	reached []string
 }
 
 // Run imports source into a board. The result is meaningful even with an error.

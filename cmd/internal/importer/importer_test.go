@@ -248,9 +248,25 @@ func TestOnePeriodsStandingsDoNotReplaceTheOthers(t *testing.T) {
 	// The same increments are new to each calendar.
 	must(s.load(board, file, importer.Options{Calendar: "season", Op: spec.Incr}))
 	must(s.load(board, file, importer.Options{Calendar: spec.All, Op: spec.Incr}))
+	if _, err := s.load(board, file, importer.Options{Op: spec.Incr}); !errors.Is(err, fault.Conflict) {
+		t.Errorf("adding them to both again: got %v", err)
+	}
 	want("ada=4", "ada=103")
+	// The journal of the very first import is for a season that has ended.
+	if _, err := s.load(board, "player,score\nada,100\n", importer.Options{}); !errors.Is(err, fault.InvalidRequest) {
+		t.Errorf("got %v", err)
+	}
 	must(s.load(board, file, importer.Options{Op: spec.Set}))
 	want("ada=2", "ada=2")
+}
+
+func TestCalendarThatTakesNoRowDoesNotStopAnImport(t *testing.T) {
+	s := newSite(t)
+	later := time.Now().Add(time.Hour)
+	board := s.board(spec.Definition{Periods: []spec.Calendar{{Name: spec.All}, {Name: "cup", Start: later, End: later.Add(time.Hour)}}})
+	must(s.load(board, "player,score\nada,2\n", importer.Options{}))
+	must(s.load(board, "player,score\nbo,1\n", importer.Options{}))
+	s.want(board, "ada=2 bo=1")
 }
 
 func TestTotalAboveTheRowsIsNamed(t *testing.T) {
@@ -258,6 +274,9 @@ func TestTotalAboveTheRowsIsNamed(t *testing.T) {
 	board := s.board(spec.Definition{})
 	if _, err := s.load(board, "player,score\nTotal,3\nada,1\nbo,2\n", importer.Options{}); err == nil || !strings.Contains(err.Error(), `line 2: player: "Total" has the sum`) {
 		t.Errorf("got %v", err)
+	}
+	if _, err := s.load(board, "player,score\nTotal,3\nada,1\nbo,2\nTotal,3\n", importer.Options{SkipBad: true}); err == nil {
+		t.Error("a total on both sides was imported")
 	}
 	s.want(board, "")
 	must(s.load(board, "player,score\nTotal,4\nada,1\n", importer.Options{}))

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -23,7 +24,9 @@ import (
 type journal struct {
 	path string
 
-	Source string `json:"source"`
+	Source   string `json:"source"`
+	Rows     []byte `json:"rows"`
+	Calendar string `json:"calendar"`
 	// Began dates the rows that have no time, each a microsecond after the last.
 	// Their ties then rank in order however and whenever they arrive.
 	Began time.Time `json:"began"`
@@ -44,51 +47,72 @@ func (r *run) family() string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// rowsID stands for the rows and the calendar that they go to.
+func (r *run) rowsID(digest []byte) string {
+	sum := sha256.Sum256(append([]byte(r.Calendar), digest...))
+	return hex.EncodeToString(sum[:10])
+}
+
 func (r *run) journalPath(digest []byte) string {
-	return filepath.Join(r.Journals, fmt.Sprintf("%s-%x.json", r.family(), digest[:10]))
+	return filepath.Join(r.Journals, r.family()+"-"+r.rowsID(digest)+".json")
+}
+
+// resumable returns the journal of the run that this one goes on from, if there is one.
+func (r *run) resumable(digest []byte) (*journal, error) {
+	previous, err := readJournal(r.journalPath(digest))
+	switch {
+	case r.Again || errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, fmt.Errorf("cannot tell how far the last run got; --again starts over: %w", err)
+	case r.Op == spec.Incr || r.target.samePeriods(previous.Began, r.target.now):
+		return previous, nil
+	}
+	return nil, nil
 }
 
 func (r *run) openJournal(source string, digest []byte) (*journal, error) {
 	if err := os.MkdirAll(r.Journals, 0o700); err != nil {
 		return nil, fmt.Errorf("the import needs a directory for its journal, see --journal-dir: %w", err)
 	}
+	if previous, err := r.resumable(digest); previous != nil || err != nil {
+		return previous, err
+	}
 	// With an id made from the rows, even a lost journal doubles nothing within the gateway's window.
-	fresh := &journal{path: r.journalPath(digest), Source: source, Began: r.target.now, ID: hex.EncodeToString(digest[:10])}
-
-	previous, err := readJournal(fresh.path)
-	switch {
-	case r.Again:
+	fresh := &journal{path: r.journalPath(digest), Source: source, Rows: digest, Calendar: r.Calendar, Began: r.target.now, ID: r.rowsID(digest)}
+	if r.Again {
 		fresh.ID = rand.Text()[:len(fresh.ID)]
-	case err == nil && (r.Op == spec.Incr || r.target.samePeriods(previous.Began, fresh.Began)):
-		return previous, nil
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("cannot tell how far the last run got; --again starts over: %w", err)
 	}
 	if r.Op == spec.Incr {
-		if err := r.checkUnedited(fresh); err != nil {
+		if err := r.checkNotAdded(fresh); err != nil {
 			return nil, err
 		}
 	}
 	return fresh, fresh.save()
 }
 
-// checkUnedited refuses a file whose former rows were added in part, unless told to start over.
-func (r *run) checkUnedited(fresh *journal) error {
+// checkNotAdded refuses, unless told to start over, increments that another import has added to one of the same calendars.
+func (r *run) checkNotAdded(fresh *journal) error {
 	files, err := os.ReadDir(r.Journals)
 	for _, file := range files {
 		if !strings.HasPrefix(file.Name(), r.family()) {
 			continue
 		}
 		other, err := readJournal(filepath.Join(r.Journals, file.Name()))
-		if err != nil || other.Source != fresh.Source || other.Done || other.Sent == 0 {
+		if err != nil || other.Sent == 0 || other.Calendar != fresh.Calendar && other.Calendar != "" && fresh.Calendar != "" {
 			continue
 		}
-		if !r.Again {
+		switch same := bytes.Equal(other.Rows, fresh.Rows); {
+		case same && !r.Again:
+			return fault.New(fault.Conflict, "an import with another --calendar has added %d of these rows to a calendar that this one would add them to; "+
+				"run it as it was, or add them a second time with --again", other.Added)
+		case same || other.Source != fresh.Source || other.Done:
+		case !r.Again:
 			return fault.New(fault.Conflict, "an unfinished import of %s added its first %d rows, and the rows differ now; "+
 				"finish it with the file and flags as they were, or add all the present rows with --again", other.Source, other.Added)
-		}
-		if err := os.Remove(other.path); err != nil {
-			return err
+		default:
+			if err := os.Remove(other.path); err != nil {
+				return err
+			}
 		}
 	}
 	return err

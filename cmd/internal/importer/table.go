@@ -26,7 +26,7 @@ type table struct {
 	// input is refilled before each row, so that a lone quote cannot swallow the file.
 	input    io.LimitedReader
 	exactIDs bool
-	// sum adds up the scores so far, in the board's units.
+	// sum adds up the scores so far, in the board's units, without those of totals.
 	sum int64
 	// lead is the first row, if it is named like a total, and leadScore its score.
 	lead      row
@@ -86,7 +86,7 @@ func (t *table) each(visit func(*row) error) error {
 				return err
 			}
 		}
-		if rows = rows[:0]; err != nil && t.leadScore != 0 && t.sum == 2*t.leadScore {
+		if rows = rows[:0]; err != nil && t.leadScore != 0 && t.sum == t.leadScore {
 			return invalid("line %d: %v", t.lead.line, totalRow(t.lead.player, "below"))
 		} else if err != nil {
 			return nil
@@ -189,14 +189,15 @@ func (t *table) checkID(id string) error {
 // checkTotal keeps a sheet's total row from leading the board.
 func (t *table) checkTotal(r *row) {
 	score, _ := board.ParseScore("score", spec.Number(r.score), t.decimals)
-	if (score == t.sum || t.sum == 0) && score != 0 && !t.exactIDs && totalLabel.MatchString(r.player) {
-		if t.sum == 0 {
-			t.lead, t.leadScore = *r, score
-		} else {
-			r.fail(totalRow(r.player, "above"))
-		}
+	suspect := score != 0 && !t.exactIDs && (t.sum == 0 || score == t.sum || score == t.sum+t.leadScore) && totalLabel.MatchString(r.player)
+	switch {
+	case suspect && t.sum == 0 && t.leadScore == 0:
+		t.lead, t.leadScore = *r, score
+	case suspect && t.sum != 0:
+		r.fail(totalRow(r.player, "above"))
+	default:
+		t.sum += score
 	}
-	t.sum += score
 }
 
 func totalRow(label, where string) error {
