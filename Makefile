@@ -12,7 +12,7 @@ run: redis build ## Serve the example boards on 127.0.0.1:8080, over a local Red
 	exec bin/rankgate serve --config examples/rankgate.yaml $(ARGS)
 
 build: ## Build bin/rankgate
-	go build -ldflags "-X main.version=$(VERSION)" -o bin/rankgate ./cmd/rankgate
+	@go build -ldflags "-X main.version=$(VERSION)" -o bin/rankgate ./cmd/rankgate
 
 test: ## Run the tests, on real Redis
 	@deploy/need.sh redis-server chromium promtool curl

@@ -59,7 +59,7 @@ case ${1-} in
 start) start ;;
 loadtest)
 	shift
-	[ -n "$(compose ps --services --filter status=running | grep gateway-1 || true)" ] || start
+	[ "$(compose ps --services --filter status=running | grep -c gateway-)" = 2 ] || start >&2
 	# The key goes through the environment, where other users cannot see it.
 	RANKGATE_KEY=$(docker inspect -f '{{range .Config.Env}}{{println .}}{{end}}' "$(compose ps -q gateway-1)" | sed -n 's/^RANKGATE_KEY=//p')
 	export RANKGATE_KEY

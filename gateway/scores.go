@@ -3,8 +3,9 @@ package gateway
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/gateway/api"
@@ -27,15 +28,33 @@ func (g *Gateway) postScore(r *request) error {
 	return r.sendBuilt(func(dst []byte) []byte { return it.appendResult(dst, r.quoted) })
 }
 
+// batchIDs makes ids of a batch's Idempotency-Key. They do not depend on the
+// other players' items, so a retry may reorder those or leave them out.
+type batchIDs struct {
+	key  string
+	seen map[string]int
+}
+
+func (ids *batchIDs) next(player string) string {
+	if ids.seen == nil {
+		ids.seen = map[string]int{}
+	}
+	// A key that is too long stays so, to be refused.
+	if ids.seen[player]++; ids.seen[player] == 1 || len(ids.key) > board.MaxID {
+		return ids.key
+	}
+	return fmt.Sprintf("%x#%d", sha256.Sum256([]byte(ids.key)), ids.seen[player])
+}
+
 func (g *Gateway) postBatch(r *request) error {
 	items, ranked := make([]item, 0, min(bytes.Count(r.body, []byte(`"player"`)), api.MaxBatch)), r.flag("rank")
-	id := header(r.c.Request, "Idempotency-Key")
+	ids := batchIDs{key: header(r.c.Request, "Idempotency-Key")}
 	if err := r.parse(func(p *parser) {
 		p.list("scores", api.MaxBatch, func() {
 			items = append(items, item{})
 			it := &items[len(items)-1]
-			if it.err = p.score(&it.submission); id != "" && it.submission.ID == "" {
-				it.submission.ID = id + "#" + strconv.Itoa(len(items))
+			if it.err = p.score(&it.submission); ids.key != "" && it.submission.ID == "" {
+				it.submission.ID = ids.next(it.submission.Player)
 			}
 		})
 	}); err != nil {

@@ -9,11 +9,27 @@ import (
 	"github.com/rankgate/rankgate/board"
 )
 
+// readBans runs a command on the bans of some partitions. One that has been lost must not pass for having none.
+func (s *Store) readBans(ctx context.Context, b *board.Board, from, to int, name string, args ...any) (replies []any, err error) {
+	var commands []*command
+	for index := from; index < to; index++ {
+		p := partitionOf(b, index)
+		keys := s.keys.partition(p)
+		commands = append(commands, plain(p.tag, append([]any{name, keys.bans()}, args...)...), plain(p.tag, "exists", keys.state()))
+	}
+	all, err := s.do(ctx, read, commands...)
+	for pair := range slices.Chunk(all, 2) {
+		if integer(pair[1]) == 0 {
+			return nil, ErrStale
+		}
+		replies = append(replies, pair[0])
+	}
+	return replies, err
+}
+
 // Bans returns up to limit banned players whose ids follow after.
 func (s *Store) Bans(ctx context.Context, b *board.Board, after string, limit int) (players []string, err error) {
-	replies, err := s.everyPartition(ctx, read, b, func(tag string, keys partitionKeys) *command {
-		return plain(tag, "zrangebylex", keys.bans(), "("+after, "+", "limit", 0, limit)
-	})
+	replies, err := s.readBans(ctx, b, 0, len(b.Tags), "zrangebylex", "("+after, "+", "limit", 0, limit)
 	for _, reply := range replies {
 		players = append(players, texts(reply)...)
 	}
@@ -23,9 +39,9 @@ func (s *Store) Bans(ctx context.Context, b *board.Board, after string, limit in
 
 // Banned reports whether a player is banned.
 func (s *Store) Banned(ctx context.Context, b *board.Board, player string) (bool, error) {
-	p := partitionOf(b, b.Partition(player))
-	reply, err := s.one(ctx, read, plain(p.tag, "zscore", s.keys.partition(p).bans(), player))
-	return reply != nil, err
+	index := b.Partition(player)
+	replies, err := s.readBans(ctx, b, index, index+1, "zscore", player)
+	return err == nil && replies[0] != nil, err
 }
 
 // Idle is what a partition knows of its least active players.

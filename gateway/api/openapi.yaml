@@ -154,7 +154,7 @@ paths:
         - $ref: '#/components/parameters/ScoreFormat'
         - name: Idempotency-Key
           in: header
-          description: Gives each item without an `id` the id `KEY#n`, where n is its place in the batch.
+          description: The `id` of each player's first item without one. Their further items get ids made from it, in turn.
           schema: {type: string}
       requestBody:
         required: true

@@ -92,6 +92,24 @@ func TestVerifyNamesEachKindOfDamage(t *testing.T) {
 	}
 }
 
+func TestLostPartitionDoesNotPassForHavingNoBans(t *testing.T) {
+	p := admit(t, rig.Cluster(t))
+	p.fill("cup", spec.Definition{}, 10)
+	check(t, p.Ban(t.Context(), "cup", "p7"))
+	own, _ := p.keys("cup", "p7")
+	check(t, p.redis.Del(t.Context(), own+"state", own+"bans").Err())
+	if banned, err := p.Banned(t.Context(), "cup", "p7"); !errors.Is(err, fault.Unavailable) {
+		t.Errorf("got %v, %v", banned, err)
+	}
+	var listing error
+	for _, listing = range p.Bans(t.Context(), "cup") {
+		break
+	}
+	if !errors.Is(listing, fault.Unavailable) {
+		t.Errorf("the list: got %v", listing)
+	}
+}
+
 func TestVerifyRaisesNoAlarmDuringWrites(t *testing.T) {
 	p := admit(t, rig.Cluster(t))
 	def := spec.Definition{Order: spec.Asc, Subscores: []spec.Order{spec.Desc}, Op: spec.Incr, Periods: []spec.Calendar{{Name: spec.All}, {Name: "season", Manual: true}}}

@@ -96,8 +96,9 @@ func boards(c caller) {
 func writes(c caller) {
 	const full = `{"player":"ada","region":"eu","score":120.25,"subscores":[3],"op":"set","metadata":{"car":"red"},"id":"m1"}`
 	c.ok(200, "POST "+cup+"/scores?rank=true "+full)
-	c.ok(200, "POST "+cup+"/scores?calendar=all "+full)
-	c.ok(200, "POST "+cup+`/scores/batch?calendar=all {"scores":[`+full+"]}")
+	correction := strings.Replace(full, "m1", "fix", 1)
+	c.ok(200, "POST "+cup+"/scores?calendar=all "+correction)
+	c.ok(200, "POST "+cup+`/scores/batch?calendar=all {"scores":[`+correction+"]}")
 	c.ok(200, "POST "+cup+"/scores?score_format=string "+full)
 	c.with("Idempotency-Key", "m2").ok(200, "POST "+cup+`/scores {"player":7,"region":"na","score":"5e1","subscores":[0]}`)
 	c.ok(200, "POST "+cup+`/scores/batch?rank=true&score_format=string {"scores":[

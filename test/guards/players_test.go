@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
 	"github.com/rankgate/rankgate/gateway/api"
 )
@@ -76,5 +77,20 @@ func TestIntegersArePlayersAndOtherValuesAreNot(t *testing.T) {
 	}
 	for _, escaped := range []string{"%00", "%FF", "%2E%2E", "a%0A"} {
 		c.refused(fault.InvalidRequest, "player", "PUT "+cup+"/bans/"+escaped, "")
+	}
+}
+
+func TestBatchKeyBelongsToEachPlayer(t *testing.T) {
+	c, _ := start(t)
+	key := []string{"Idempotency-Key", strings.Repeat("k", board.MaxID)}
+	const a, b = `{"player":"a","region":"eu","op":"incr","score":10}`, `{"player":"b","region":"eu","op":"incr","score":20}`
+	for _, items := range [][]string{{a, b, a}, {b, a, a}, {b}, {a, a}} {
+		c.ok("POST "+cup+"/scores/batch", `{"scores":[`+strings.Join(items, ",")+"]}", key...)
+	}
+	c.ok("POST "+cup+"/scores", b, key...)
+	for _, player := range []string{"a", "b"} {
+		if got := decode[api.Standing](c.ok("GET "+cup+"/players/"+player, "").body).Score; got != "20" {
+			t.Errorf("%s has %s", player, got)
+		}
 	}
 }

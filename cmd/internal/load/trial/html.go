@@ -58,17 +58,13 @@ type tick struct {
 type line struct {
 	Name, Class string
 	Filled      bool
-	// Points is an SVG list, and Area the same closed along the x axis.
-	Points, Area string
-	x, y         []float64
+	// Each of Stretches is an SVG list of points. Area is the only one, closed along the x axis.
+	Stretches []string
+	Area      string
+	x, y      []float64
 }
 
-// add leaves out a latency of 0, which stands for an interval without answers.
-func (l *line) add(x, y float64) {
-	if y > 0 || l.Filled {
-		l.x, l.y = append(l.x, x), append(l.y, y)
-	}
-}
+func (l *line) add(x, y float64) { l.x, l.y = append(l.x, x), append(l.y, y) }
 
 func charts(o Outcome) []chart {
 	rate, failed := line{Name: "succeeded", Class: "rate", Filled: true}, line{Name: "failed", Class: "failed", Filled: true}
@@ -154,9 +150,14 @@ func (c chart) fit(width float64) chart {
 	for i, l := range c.Lines {
 		var points strings.Builder
 		for j := range l.x {
-			fmt.Fprintf(&points, "%g,%g ", toX(l.x[j]), toY(l.y[j]))
+			// A latency of 0 stands for an interval without answers, and leaves a gap.
+			if l.y[j] == 0 && !l.Filled {
+				points.WriteByte('\n')
+			} else {
+				fmt.Fprintf(&points, "%g,%g ", toX(l.x[j]), toY(l.y[j]))
+			}
 		}
-		c.Lines[i].Points = points.String()
+		c.Lines[i].Stretches = strings.FieldsFunc(points.String(), func(r rune) bool { return r == '\n' })
 		if l.Filled && len(l.x) > 0 {
 			c.Lines[i].Area = fmt.Sprintf("%s%g,%d %g,%d", &points, toX(l.x[len(l.x)-1]), bottom, toX(l.x[0]), bottom)
 		}

@@ -69,8 +69,9 @@ func (r *Report) judge() {
 		if s.MaxP99 > 0 && o.Latency.P99 > float64(s.MaxP99)/float64(time.Millisecond) {
 			problem("%s: p99 of %s ms is over --max-p99 %s", o.Name, Millis(o.Latency.P99), s.MaxP99)
 		}
-		if o.Rate < s.MinRate {
-			problem("%s: %s requests/s is under --min-rate %s", o.Name, Count(math.Floor(o.Rate)), Count(s.MinRate))
+		// As the table shows it, so that an open loop meets its own rate.
+		if math.Round(o.Rate) < s.MinRate {
+			problem("%s: %s requests/s is under --min-rate %s", o.Name, Count(o.Rate), Count(s.MinRate))
 		}
 		if s.MaxErrors >= 0 && o.Errors > s.MaxErrors {
 			problem("%s: an error count of %s is over --max-errors %d", o.Name, Count(o.Errors), s.MaxErrors)

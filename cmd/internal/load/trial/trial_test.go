@@ -116,6 +116,16 @@ func TestEveryScenarioThroughTwoGateways(t *testing.T) {
 	}
 }
 
+func TestLatencyPlotHasAGapWhereNothingWasAnswered(t *testing.T) {
+	var l line
+	for second, latency := range []float64{1, 2, 0, 0, 4000, 1} {
+		l.add(float64(second), latency)
+	}
+	if got := (chart{Lines: []line{l}}).fit(5).Lines[0].Stretches; len(got) != 2 || len(strings.Fields(got[0])) != 2 || len(strings.Fields(got[1])) != 2 {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestATamperedBoardFails(t *testing.T) {
 	const player = "user-100000007"
 	for want, tamper := range map[string]func(c *client.Client, board, region string) error{
