@@ -61,6 +61,9 @@ func TestUpdate(t *testing.T) {
 	if err != nil || next.Version != 2 || !slices.Equal(next.Definition.Regions, []string{"eu", "na", "asia"}) {
 		t.Errorf("regions must keep their indexes: got %+v, %v", next, err)
 	}
+	if same, err := next.Update(definitionOf(t, `{"regions":["eu","na","asia"],"periods":["all","daily"]}`), time.Now()); same != next {
+		t.Errorf("an omitted op must stay: got %+v, %v", same, err)
+	}
 }
 
 func TestOlderDefinitionKeepsLaterAdditions(t *testing.T) {

@@ -22,8 +22,10 @@ func (b *Board) Update(def spec.Definition, now time.Time) (*Board, error) {
 	if err := Check(b.Name, def); err != nil {
 		return nil, err
 	}
-	def, _ = normalize(def)
 	old := b.Definition
+	// Falling back to best would silently swallow the increments that follow.
+	def.Op = cmp.Or(def.Op, old.Op)
+	def, _ = normalize(def)
 	def.Partitions = cmp.Or(def.Partitions, old.Partitions)
 	if conflicts := conflicts(old, def); len(conflicts) > 0 {
 		return nil, fault.New(fault.BoardConflict,

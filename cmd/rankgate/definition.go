@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strconv"
@@ -91,7 +92,7 @@ func definitionFields() []definitionField {
 	return []definitionField{
 		{"regions", "comma-separated `NAMES` of the regions", func(d *def, v string) error { return setList(&d.Regions, v) }},
 		{"order", "the `ORDER`: desc (default), or asc where lower is better", func(d *def, v string) error { return setText(&d.Order, v) }},
-		{"op", "the `OP` by which a score meets the stored one: best (default), set, incr or once", func(d *def, v string) error { return setText(&d.Op, v) }},
+		{"op", "the `OP` by which a score meets the stored one: best (default), set, incr or once", func(d *def, v string) error { return setText(&d.Op, cmp.Or(v, string(spec.Best))) }},
 		{"ties", "the `RULE` for equal scores: first (default), last or shared", func(d *def, v string) error { return setText(&d.Ties, v) }},
 		{"decimals", "`N` decimal places, 0 to 9", func(d *def, v string) error { return setInt(&d.Decimals, v) }},
 		{"subscores", "the `ORDERS` of up to 4 further columns, such as desc,asc", func(d *def, v string) error { return setList(&d.Subscores, v) }},

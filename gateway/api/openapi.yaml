@@ -49,7 +49,7 @@ paths:
       tags: [Boards]
       summary: Create or update a board
       description: >-
-        Replaces the definition: an omitted field takes its default, except `partitions`, which stays. A change to
+        Replaces the definition: an omitted field takes its default, except `op` and `partitions`, which stay. A change to
         what stored entries mean is refused with `board_conflict`. Needs the `admin` role.
       parameters:
         - $ref: '#/components/parameters/ScoreFormat'
