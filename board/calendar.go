@@ -73,6 +73,15 @@ func (c *Calendar) At(at time.Time) *Period {
 	return p
 }
 
+// AsKnown is At for a gateway that knew of no close after lastClose. A score that raced
+// the close of a manual period, or was dated a little ahead, lies in it though it is later.
+func (c *Calendar) AsKnown(at, lastClose time.Time) *Period {
+	if c.Manual && lastClose.Before(at) {
+		at = lastClose
+	}
+	return c.At(at)
+}
+
 func (c *Calendar) compute(at time.Time) *Period {
 	closes := c.progress.Closes
 	if c.Manual {

@@ -14,15 +14,25 @@ const MaxAgo = 1000
 // Now returns a gateway's time, moved past the board's latest close and seal.
 // A gateway whose clock lags then writes to the period that has since opened.
 func (b *Board) Now(clock time.Time) time.Time {
+	if closed := b.LastClose(); clock.Before(closed) {
+		clock = closed
+	}
 	for _, c := range b.Calendars {
-		if closes := c.progress.Closes; len(closes) > 0 && clock.Before(closes[len(closes)-1]) {
-			clock = closes[len(closes)-1]
-		}
 		if clock.Before(c.progress.Sealed) {
 			clock = c.progress.Sealed
 		}
 	}
 	return clock
+}
+
+// LastClose is when a period was last ended on request, or the zero time.
+func (b *Board) LastClose() (last time.Time) {
+	for _, c := range b.Calendars {
+		if closes := c.progress.Closes; len(closes) > 0 && last.Before(closes[len(closes)-1]) {
+			last = closes[len(closes)-1]
+		}
+	}
+	return last
 }
 
 // Calendar returns the calendar with this name, or nil.

@@ -52,6 +52,8 @@ type Write struct {
 	Dated bool
 	// Calendar, unless empty, is the only one that the sender wants written to.
 	Calendar string
+	// ownOp is true when the sender gave Op.
+	ownOp bool
 }
 
 func badRequest(format string, args ...any) error {
@@ -74,9 +76,38 @@ func CheckPlayer(player string) error {
 }
 
 // Accept checks a submission that arrived at the given time.
-func (b *Board) Accept(s Submission, arrival time.Time) (w Write, err error) {
+func (b *Board) Accept(s Submission, arrival time.Time) (Write, error) {
+	w, err := b.Read(s, arrival)
+	if err == nil {
+		err = b.Allows(&s, &w)
+	}
+	return w, err
+}
+
+// Allows applies the rules that an update can tighten, which a write may have passed when it was first sent.
+func (b *Board) Allows(s *Submission, w *Write) error {
+	switch def := &b.Definition; {
+	case s.Region == "" && len(def.Regions) > 1:
+		return badRequest("region: is required on this board; use one of %s", b.regionList())
+	case w.Values[0] < b.minScore:
+		return fault.New(fault.ScoreOutOfRange, "score: %.40s is below the board's min_score %s", s.Score, def.MinScore)
+	case w.Values[0] > b.maxScore:
+		return fault.New(fault.ScoreOutOfRange, "score: %.40s is above the board's max_score %s", s.Score, def.MaxScore)
+	case len(s.Subscores) == 0 && len(def.Subscores) > 0 && w.Op != spec.Incr:
+		// An increment without subscores adds nothing to them. Elsewhere a zero would be a guess.
+		return b.wrongSubscores(0)
+	}
+	return nil
+}
+
+func (b *Board) wrongSubscores(given int) error {
+	return fault.New(fault.InvalidScore, "subscores: this board takes %d, not %d", b.Columns()-1, given)
+}
+
+// Read is Accept without Allows.
+func (b *Board) Read(s Submission, arrival time.Time) (w Write, err error) {
 	def := &b.Definition
-	w = Write{Op: cmp.Or(s.Op, def.Op), ID: s.ID, Dated: !s.At.IsZero()}
+	w = Write{Op: cmp.Or(s.Op, def.Op), ID: s.ID, Dated: !s.At.IsZero(), ownOp: s.Op != ""}
 	w.Player, w.Arrival, w.At = s.Player, arrival.UnixMicro(), arrival.UnixMicro()
 	if err = CheckPlayer(s.Player); err != nil {
 		return w, err
@@ -85,24 +116,15 @@ func (b *Board) Accept(s Submission, arrival time.Time) (w Write, err error) {
 		if w.Region, err = b.Region(s.Region); err != nil {
 			return w, err
 		}
-	} else if len(def.Regions) > 1 {
-		return w, badRequest("region: is required on this board; use one of %s", b.regionList())
 	}
 	if !slices.Contains(spec.Ops, w.Op) {
 		return w, badRequest("op: %.40q is not one of %s", w.Op, choices(spec.Ops))
 	}
-	// An increment without subscores adds nothing to them. Elsewhere a zero would be a guess.
-	if len(s.Subscores) != len(def.Subscores) && (w.Op != spec.Incr || len(s.Subscores) > 0) {
-		return w, fault.New(fault.InvalidScore, "subscores: this board takes %d, not %d", len(def.Subscores), len(s.Subscores))
+	if len(s.Subscores) > 0 && len(s.Subscores) != len(def.Subscores) {
+		return w, b.wrongSubscores(len(s.Subscores))
 	}
 	if w.Values, err = b.ParseValues(s.Score, s.Subscores); err != nil {
 		return w, err
-	}
-	if w.Values[0] < b.minScore {
-		return w, fault.New(fault.ScoreOutOfRange, "score: %.40s is below the board's min_score %s", s.Score, def.MinScore)
-	}
-	if w.Values[0] > b.maxScore {
-		return w, fault.New(fault.ScoreOutOfRange, "score: %.40s is above the board's max_score %s", s.Score, def.MaxScore)
 	}
 	if len(s.ID) > MaxID {
 		return w, fault.New(fault.LimitExceeded, "id: has %d bytes; the limit is %d", len(s.ID), MaxID)
@@ -124,7 +146,7 @@ func (b *Board) ParseValues(score spec.Number, subscores []spec.Number) (values 
 		return values, fault.New(fault.InvalidScore, "score: is required; a missing score is not zero")
 	}
 	if len(subscores) >= b.Columns() {
-		return values, fault.New(fault.InvalidScore, "subscores: this board takes %d, not %d", b.Columns()-1, len(subscores))
+		return values, b.wrongSubscores(len(subscores))
 	}
 	values[0], err = ParseScore("score", score, b.Definition.Decimals)
 	for i := 0; err == nil && i < len(subscores); i++ {
@@ -135,7 +157,11 @@ func (b *Board) ParseValues(score spec.Number, subscores []spec.Number) (values 
 
 // Fingerprint is equal for writes with the same content, however they were spelt.
 func (w *Write) Fingerprint() [8]byte {
-	content := append(make([]byte, 0, 128), byte(w.Region), w.Op[0])
+	// The board's operator may change between a write and its repeat.
+	content := append(make([]byte, 0, 128), byte(w.Region), 0)
+	if w.ownOp {
+		content[1] = w.Op[0]
+	}
 	for _, value := range w.Values {
 		content = binary.AppendVarint(content, value)
 	}

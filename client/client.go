@@ -35,8 +35,13 @@ type Client struct {
 type Option func(*Client)
 
 // WithHTTPClient sends requests through h, for a private CA or tracing. A
-// Timeout set on h also cuts off Live and Export.
-func WithHTTPClient(h *http.Client) Option { return func(c *Client) { c.http = h } }
+// Timeout set on h also cuts off Live and Export. Redirects are still not followed.
+func WithHTTPClient(h *http.Client) Option {
+	return func(c *Client) {
+		own := *h
+		own.CheckRedirect, c.http = stay, &own
+	}
+}
 
 // WithRetries sets how often a failed request is repeated. The default is 4; 0 turns retries off.
 func WithRetries(n int) Option { return func(c *Client) { c.retries = n } }
@@ -74,10 +79,12 @@ func New(address, key string, options ...Option) (*Client, error) {
 // Close releases the idle connections. The client stays usable.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
+// stay refuses redirects. Following one turns a POST into a GET, whose success would pass for the write's.
+func stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
 func pooled() *http.Client {
 	return &http.Client{
-		// A followed redirect turns a POST into a GET, whose success would pass for the write's.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: stay,
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,

@@ -304,3 +304,19 @@ func TestConcurrentCallersKeepTheirConnections(t *testing.T) {
 		t.Errorf("score %s over %d connections", got, dials.Load())
 	}
 }
+
+func TestRedirectDoesNotPassForSuccess(t *testing.T) {
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			http.Redirect(w, r, "/", http.StatusMovedPermanently)
+		}
+	}))
+	defer front.Close()
+	for _, options := range [][]client.Option{nil, {client.WithHTTPClient(&http.Client{})}} {
+		c := must(client.New(front.URL, "", options...))
+		defer c.Close()
+		if err := c.Ban(t.Context(), "b", "ada"); err == nil {
+			t.Errorf("with %d options: the ban seems to be made", len(options))
+		}
+	}
+}

@@ -56,7 +56,7 @@ func (r *request) admit(needs role, params []string, operational bool) (err erro
 		return g.notReady()
 	}
 	// Only routes behind a key take a body, so a stranger cannot hold the budget for them.
-	if request := r.c.Request; request.ContentLength != 0 && (request.Method == http.MethodPost || request.Method == http.MethodPut) {
+	if request := r.c.Request; request.ContentLength != 0 && request.Method != http.MethodGet && request.Method != http.MethodHead {
 		if err := r.readBody(); err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func routes() []route {
 		{get, "/v1/boards", reader, (*Gateway).listBoards, paged, brief},
 		{put, b, admin, (*Gateway).putBoard, "score_format", brief},
 		{get, b, reader, (*Gateway).getBoard, "score_format", brief},
-		{del, b, admin, (*Gateway).deleteBoard, "", brief},
+		{del, b, admin, bodiless((*Gateway).deleteBoard), "", brief},
 
 		{post, b + "/scores", writer, (*Gateway).postScore, "rank calendar score_format", brief},
 		{post, b + "/scores/batch", writer, (*Gateway).postBatch, "rank calendar score_format", brief},
@@ -70,16 +70,16 @@ func routes() []route {
 
 		{get, b + "/periods", reader, (*Gateway).listPeriods, paged + "calendar score_format", brief},
 		{get, b + "/periods/:period", reader, (*Gateway).getPeriod, "ago score_format", brief},
-		{post, b + "/periods/:period/close", admin, (*Gateway).closePeriod, "score_format", brief},
-		{post, b + "/periods/:period/webhook", admin, (*Gateway).resendWebhook, "ago", brief},
+		{post, b + "/periods/:period/close", admin, bodiless((*Gateway).closePeriod), "score_format", brief},
+		{post, b + "/periods/:period/webhook", admin, bodiless((*Gateway).resendWebhook), "ago", brief},
 		{post, b + "/combine", admin, (*Gateway).combine, "period", long},
 
-		{del, b + "/players/:player", admin, (*Gateway).removePlayer, "period ago", brief},
+		{del, b + "/players/:player", admin, bodiless((*Gateway).removePlayer), "period ago", brief},
 		{get, b + "/bans", reader, (*Gateway).listBans, paged, brief},
 		{get, b + "/bans/:player", reader, (*Gateway).getBan, "", brief},
-		{put, b + "/bans/:player", admin, (*Gateway).ban, "", brief},
-		{del, b + "/bans/:player", admin, (*Gateway).unban, "", brief},
-		{del, "/v1/players/:player", admin, (*Gateway).erasePlayer, "", long},
+		{put, b + "/bans/:player", admin, bodiless((*Gateway).ban), "", brief},
+		{del, b + "/bans/:player", admin, bodiless((*Gateway).unban), "", brief},
+		{del, "/v1/players/:player", admin, bodiless((*Gateway).erasePlayer), "", long},
 
 		{get, "/v1/access", reader, (*Gateway).describeAccess, "", brief},
 		{get, "/v1/cluster", admin, (*Gateway).cluster, "board", brief},
@@ -87,6 +87,16 @@ func routes() []route {
 		{get, "/metrics", reader, (*Gateway).serveMetrics, "", brief},
 		{get, "/healthz", anyone, (*Gateway).healthy, "", brief},
 		{get, "/readyz", anyone, (*Gateway).ready, "", brief},
+	}
+}
+
+// bodiless refuses fields that would otherwise go unheeded, such as {"period":"daily"} on a removal.
+func bodiless(handle func(*Gateway, *request) error) func(*Gateway, *request) error {
+	return func(g *Gateway, r *request) error {
+		if err := r.decode(&struct{}{}); err != nil {
+			return err
+		}
+		return handle(g, r)
 	}
 }
 

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -38,7 +39,9 @@ func (a *arrivals) take(b *board.Board, clock time.Time, n int) time.Time {
 type item struct {
 	submission board.Submission
 	err        error
-	arrival    time.Time
+	// refusal is the answer unless the item's id shows it to be a repeat.
+	refusal error
+	arrival time.Time
 	// board is the version under which the score was judged.
 	board  *board.Board
 	change shard.Change
@@ -121,12 +124,16 @@ func (g *Gateway) judge(r *request, b *board.Board, calendars []*board.Calendar,
 			it.arrival = arrival.Add(time.Duration(i) * time.Microsecond)
 		}
 		it.board, it.outcomes, it.change = b, outcomes[i*each:][:each], shard.Change{Datasets: datasets[i*each:][:0]}
-		if it.change.Write, it.err = b.Accept(it.submission, it.arrival); it.err == nil {
-			it.change.Calendar = calendar
-			it.err = r.key.mayWrite(b.Definition.Regions[it.change.Region])
+		if it.change.Write, it.err = b.Read(it.submission, it.arrival); it.err != nil {
+			continue
 		}
-		if it.err == nil {
-			it.pickPeriods(calendars)
+		it.change.Calendar, it.refusal = calendar, b.Allows(&it.submission, &it.change.Write)
+		it.pickPeriods(calendars)
+		// One with an id still goes to Redis: it may repeat a write that came in time, or before an update.
+		if denied := r.key.mayWrite(b.Definition.Regions[it.change.Region]); denied != nil && it.submission.Region != "" {
+			it.err = denied
+		} else if denied != nil || it.change.ID == "" {
+			it.err = cmp.Or(it.refusal, denied)
 		}
 		if it.err == nil {
 			changes = append(changes, &it.change)
@@ -139,13 +146,12 @@ func (it *item) pickPeriods(calendars []*board.Calendar) {
 	at := it.change.Time()
 	for c, calendar := range calendars {
 		p := calendar.At(at)
-		if it.outcomes[c] = (outcome{period: p, open: p.Takes(at, it.arrival)}); it.outcomes[c].open {
+		if it.outcomes[c] = (outcome{period: p, open: it.refusal == nil && p.Takes(at, it.arrival)}); it.outcomes[c].open {
 			it.change.Datasets = append(it.change.Datasets, it.board.Dataset(p.ID))
 		}
 	}
-	// One with an id still goes to Redis: it may repeat a write that came in time.
-	if len(it.change.Datasets) == 0 && it.change.ID == "" {
-		it.err = it.closed()
+	if len(it.change.Datasets) == 0 && it.refusal == nil {
+		it.refusal = it.closed()
 	}
 }
 
@@ -165,8 +171,8 @@ func (g *Gateway) conclude(ctx context.Context, it *item) error {
 	if change.Err != nil {
 		return change.Err
 	}
-	if len(change.Datasets) == 0 && !change.Duplicate {
-		return it.closed()
+	if it.refusal != nil && !change.Duplicate {
+		return it.refusal
 	}
 	results := change.Results
 	for c := range it.outcomes {
@@ -178,7 +184,7 @@ func (g *Gateway) conclude(ctx context.Context, it *item) error {
 			continue
 		}
 		// A repeat answers for the periods of the first write, which may since have turned or closed.
-		if first := o.period.Calendar.At(change.Time()); first.ID != o.period.ID || !o.open {
+		if first := o.period.Calendar.AsKnown(change.Time(), change.LastClose); first.ID != o.period.ID || !o.open {
 			entries, err := g.scatter.Entries(ctx, shard.DatasetOf(b, first.ID), []string{change.Player})
 			if errors.Is(err, shard.ErrStale) {
 				return err

@@ -2,6 +2,7 @@ package shard
 
 import (
 	"context"
+	"time"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
@@ -40,12 +41,16 @@ type Change struct {
 	Cutoff int64
 	// TellFormer asks for each Result's Former.
 	TellFormer bool
+	// Hiding stores a banned player's score out of sight, instead of refusing it.
+	Hiding bool
 
 	// Commit fills in the rest.
 
 	Err error
-	// Duplicate is true for a repeated id. At is then that of the first write.
+	// Duplicate is true for a repeated id. At is then that of the first
+	// write, and LastClose the board's as that write knew it.
 	Duplicate bool
+	LastClose time.Time
 	// Results follows Datasets. Only the first is sure to have its metadata.
 	Results []Result
 }

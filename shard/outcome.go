@@ -2,6 +2,7 @@ package shard
 
 import (
 	"encoding/binary"
+	"time"
 
 	"github.com/rankgate/rankgate/board"
 	"github.com/rankgate/rankgate/board/fault"
@@ -22,7 +23,10 @@ var refusals = [...]error{
 	outcomeIDConflict: fault.New(fault.IDConflict, "id: this player already used it for a different score; give each score an id of its own"),
 }
 
-// cutOutcome takes one change's outcome off a reply: its kind, the time of a
+// timesSize is the bytes of an id's times: when its score was earned, and the board's last close.
+const timesSize = 16
+
+// cutOutcome takes one change's outcome off a reply: its kind, the times of a
 // duplicate's first write, and the results.
 func cutOutcome(reply string, change *Change) (kind byte, at, results, rest string) {
 	kind, rest = reply[0], reply[1:]
@@ -30,7 +34,7 @@ func cutOutcome(reply string, change *Change) (kind byte, at, results, rest stri
 		return kind, "", "", rest
 	}
 	if kind == outcomeDuplicate {
-		at, rest = rest[:8], rest[8:]
+		at, rest = rest[:timesSize], rest[timesSize:]
 	}
 	size := 0
 	for range len(change.Datasets) << flag(change.TellFormer) {
@@ -64,6 +68,7 @@ func readOutcomes(reply string, changes []*Change) {
 		reply, change.Err, change.Duplicate = rest, refusals[kind], kind == outcomeDuplicate
 		if change.Duplicate {
 			change.At = int64(binary.BigEndian.Uint64([]byte(at)))
+			change.LastClose = time.UnixMicro(int64(binary.BigEndian.Uint64([]byte(at[8:]))))
 		}
 		from := len(all)
 		for results != "" {

@@ -80,7 +80,7 @@ func appendChange(dst []byte, b *board.Board, change *Change, slots []uint16, id
 		slots = []uint16{0}
 	}
 	sizeAt := len(dst) + 3
-	dst = append(dst, opcode(change), byte(change.Region), byte(len(change.Datasets)), 0, flag(detailed)|flag(change.TellFormer)<<1)
+	dst = append(dst, opcode(change), byte(change.Region), byte(len(change.Datasets)), 0, flag(detailed)|flag(change.TellFormer)<<1|flag(change.Hiding)<<2)
 	dst = binary.BigEndian.AppendUint16(dst, slots[0])
 	start := len(dst)
 	switch {
@@ -103,8 +103,8 @@ func appendChange(dst []byte, b *board.Board, change *Change, slots []uint16, id
 		return append(dst, 0, 0, 0)
 	}
 	fingerprint := change.Fingerprint()
-	dst = append(append(binary.BigEndian.AppendUint16(dst, uint16(idIndex)), 16), fingerprint[:]...)
-	return binary.BigEndian.AppendUint64(dst, uint64(change.At))
+	dst = append(append(binary.BigEndian.AppendUint16(dst, uint16(idIndex)), 8+timesSize), fingerprint[:]...)
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(change.At)), uint64(b.LastClose().UnixMicro()))
 }
 
 // pack builds the command for a batch.

@@ -56,7 +56,7 @@ command again.`,
 			for _, problem := range result.Problems {
 				job.describe(&notes, problem)
 			}
-			if more := result.Bad - len(result.Problems); more > 0 {
+			if more := result.Bad - len(result.Problems); more > 0 && len(result.Problems) > 0 {
 				notes.line("and %d more; --dry-run --skip-bad lists them all", more)
 			}
 		}

@@ -36,11 +36,11 @@ func inChunks(size int, action shard.Action, player string, datasets []string) (
 	return changes
 }
 
-// commit applies changes and returns the first failure. A score for a banned player is none.
+// commit applies changes and returns the first failure.
 func (k *Keeper) commit(ctx context.Context, b *board.Board, changes ...*shard.Change) error {
 	k.store.Commit(ctx, b, changes)
 	for _, change := range changes {
-		if change.Err != nil && !errors.Is(change.Err, fault.PlayerBanned) {
+		if change.Err != nil {
 			return change.Err
 		}
 	}
@@ -89,36 +89,39 @@ func (k *Keeper) Remove(ctx context.Context, b *board.Board, p *board.Period, pl
 	return nil
 }
 
-// Ban refuses a player's scores and hides their entries in every period.
-func (k *Keeper) Ban(ctx context.Context, b *board.Board, player string) error {
-	// The player may enter a new period until the first commit, so look once more after it.
-	var hidden []string
+// everywhere applies what changes makes of all the datasets in a player's partition.
+func (k *Keeper) everywhere(ctx context.Context, b *board.Board, player string, changes func(datasets []string) []*shard.Change) error {
+	// The player may enter a new dataset until the first commit, so look once more after it.
+	var reached []string
 	for first := true; ; first = false {
 		datasets, err := k.store.Datasets(ctx, b, b.Partition(player))
-		if err == nil && (first || !slices.Equal(datasets, hidden)) {
-			err = k.commitInTurn(ctx, b, across(b, shard.Ban, player, datasets))
+		if err == nil && (first || !slices.Equal(datasets, reached)) {
+			err = k.commitInTurn(ctx, b, changes(datasets))
 		}
-		switch {
-		case err != nil && first:
-			return err
-		case err != nil:
+		if !first {
 			return shard.Partly(err)
-		case !first:
-			return k.store.Excluded(ctx, b, player)
+		} else if err != nil {
+			return err
 		}
-		hidden = datasets
+		reached = datasets
 	}
+}
+
+// Ban refuses a player's scores and hides their entries in every period.
+func (k *Keeper) Ban(ctx context.Context, b *board.Board, player string) error {
+	if err := k.everywhere(ctx, b, player, func(datasets []string) []*shard.Change { return across(b, shard.Ban, player, datasets) }); err != nil {
+		return err
+	}
+	return k.store.Excluded(ctx, b, player)
 }
 
 // Unban restores a player's entries and takes their scores again.
 func (k *Keeper) Unban(ctx context.Context, b *board.Board, player string) error {
-	datasets, err := k.store.Datasets(ctx, b, b.Partition(player))
-	if err != nil {
-		return err
-	}
-	changes := across(b, shard.Restore, player, datasets)
-	changes[len(changes)-1].Action = shard.Unban
-	if err := k.commitInTurn(ctx, b, changes); err != nil {
+	if err := k.everywhere(ctx, b, player, func(datasets []string) []*shard.Change {
+		changes := across(b, shard.Restore, player, datasets)
+		changes[len(changes)-1].Action = shard.Unban
+		return changes
+	}); err != nil {
 		return err
 	}
 	k.Wrote(b)

@@ -53,7 +53,7 @@ func (c *combine) stage(ctx context.Context, players []string, bySource [][]boar
 		if err != nil {
 			return err
 		}
-		changes = append(changes, &shard.Change{Write: w, Datasets: datasets})
+		changes = append(changes, &shard.Change{Write: w, Datasets: datasets, Hiding: true})
 	}
 	return c.apply(ctx, changes)
 }

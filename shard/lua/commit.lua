@@ -16,7 +16,7 @@ local STALE, WIDEN, SUPERSEDED = 1, 2, 3
 local SET, INCR, ONCE, REMOVE, EXPIRE, BAN, UNBAN = 2, 3, 4, 5, 6, 7, 9 -- 1 is best, 8 restore
 local APPLIED, BANNED, OVERFLOW, DUPLICATE, ID_CONFLICT = '\0', '\1', '\2', '\3', '\4'
 local CHANGED, ECHO, HIDDEN, UNLISTED = 1, 2, 128, '\0\128'
-local DETAILS, FORMER = 1, 2
+local DETAILS, FORMER, HIDING = 1, 2, 4
 local call, char, concat, unpack = redis.call, string.char, table.concat, unpack
 local KEYS, ARGV = KEYS, ARGV
 local STATE, TOKEN, BANS, DATASETS = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
@@ -107,18 +107,18 @@ while at <= size do
   for t = 2, targets do slots[t], at = parse('>H', changes, at) end
   if extras % 2 == DETAILS then player, metadata, idIndex, id, at = parse('>Hc0Hc0HBc0', changes, at) end
   local idKey, refusal, outcome = idIndex > 0 and KEYS[nextKey + idIndex - 1], nil, replied + 1
-  local repeated = idKey and ids[idKey]
+  local repeated, banned = idKey and ids[idKey], nil
   reply[outcome], replied = APPLIED, outcome
   if repeated then
-    -- An id holds 8 bytes that stand for the content, then when its score was earned.
+    -- An id holds 8 bytes that stand for the content, then the times that picked its periods.
     reply[outcome] = DUPLICATE .. sub(repeated, 9)
     if sub(repeated, 1, 8) ~= sub(id, 1, 8) then refusal = ID_CONFLICT end
   elseif op == BAN or op == UNBAN then
     bans[player] = op == BAN
   elseif op < REMOVE then
-    local banned = bans[player]
+    banned = bans[player]
     if banned == nil and state[2] then banned = call('ZSCORE', BANS, player) end
-    if banned then refusal = BANNED end
+    if banned and extras < HIDING then refusal = BANNED end
   end
   for t = 1, refusal and 0 or targets do
     slot = slots[t]
@@ -128,6 +128,7 @@ while at <= size do
       new = moderate(op, old, sub(changes, from, to), slot)
     elseif not repeated then
       new, echo = score(op, old, region, from, to, metadata)
+      if banned and new then new = moderate(BAN, new) end
     end
     if new == nil then
       for undone = 1, t - 1 do records[slots[undone]] = olds[undone] end
@@ -135,7 +136,7 @@ while at <= size do
       break
     end
     olds[t], records[slot] = old, new
-    if extras >= FORMER then
+    if extras % HIDING >= FORMER then
       local former = old and sub(old, 1, 2 + byte(old, 2) % HIDDEN) or ''
       reply[replied + 1], replied = pack('>BHc0', 0, #former, former), replied + 1
     end

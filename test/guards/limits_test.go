@@ -145,6 +145,16 @@ func TestEachErrorNamesItsCause(t *testing.T) {
 	c.refused(fault.PlayerNotFound, "ada", "GET "+cup+"/players/ada", "")
 }
 
+func TestEveryChangeRefusesAnUnknownField(t *testing.T) {
+	c, gw := start(t)
+	for _, route := range gw.Routes() {
+		if method, _, _ := strings.Cut(route, " "); method != http.MethodGet && method != http.MethodHead {
+			c.refused(fault.InvalidRequest, "dry_run", fill(route, "cup"), `{"dry_run":true}`)
+		}
+	}
+	c.ok("PUT "+cup+"/bans/ada", "{}")
+}
+
 func TestEveryRouteRefusesAnUnknownParameter(t *testing.T) {
 	c, gw := start(t)
 	for _, route := range gw.Routes() {

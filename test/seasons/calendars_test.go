@@ -252,3 +252,35 @@ func TestWriteToOneCalendar(t *testing.T) {
 	s.ok(failure(s.SubmitBatch(t.Context(), "b", []api.Score{scoreOf("bo:5")}, client.WithCalendar("weekly"))))
 	s.equal([]any{s.standings("weekly"), s.standings("all")}, []any{"bo:5", ""})
 }
+
+func TestAnIDRepeatedAfterTheBoardWasUpdated(t *testing.T) {
+	s := open(t, noon, `{"op":"incr","subscores":["asc"]}`)
+	score := api.Score{Player: "ada", Score: "5", ID: "m1"}
+	s.load("b", []api.Score{score})
+	other := s.peer(noon)
+	for update, refusal := range map[string]error{
+		`"op":"incr","max_score":3`: fault.ScoreOutOfRange, `"op":"incr","min_score":6`: fault.ScoreOutOfRange, `"op":"set"`: fault.InvalidScore,
+	} {
+		s.define("b", `{"subscores":["asc"],`+update+`}`)
+		r := must(other.Submit(t.Context(), "b", score))
+		s.equal([]any{r.Duplicate, r.Score}, []any{true, 5})
+		s.refused(failure(other.Submit(t.Context(), "b", api.Score{Player: "ada", Score: "5", ID: "m2"})), refusal)
+	}
+	s.define("b", `{"subscores":["asc"],"op":"incr","regions":["default","eu"]}`)
+	s.equal(must(other.Submit(t.Context(), "b", score)).Duplicate, true)
+	s.refused(failure(other.Submit(t.Context(), "b", api.Score{Player: "ada", Score: "5", ID: "m2"})), fault.InvalidRequest)
+	s.equal(s.standings(""), "ada:5")
+}
+
+func TestRepeatNamesTheManualPeriodThatTookIt(t *testing.T) {
+	s := open(t, noon, `{"op":"incr","periods":[{"name":"s","manual":true}]}`)
+	for _, period := range []string{"s.1", "s.2"} {
+		s.play("b", "ada:100")
+		ahead := api.Score{Player: "ada", Score: "5", ID: period, At: s.now().Add(2 * time.Second)}
+		s.load("b", []api.Score{ahead})
+		s.ok(failure(s.ClosePeriod(t.Context(), "b", period)))
+		r := must(s.Submit(t.Context(), "b", ahead))
+		s.equal([]any{r.Duplicate, r.Period, r.Score}, []any{true, period, 105})
+		s.advance(time.Second)
+	}
+}

@@ -188,6 +188,8 @@ func TestCombinePicksTheBetterSubscoreAndRespectsBans(t *testing.T) {
 	}
 	s.set(pastGrace)
 	s.equal(paid(s.settled(day)), "1.ada=11")
+	s.ok(s.Unban(t.Context(), "b", "cheat"))
+	s.equal(s.standings(day), "cheat:9 ada:5")
 }
 
 func TestErasureDuringACombineHolds(t *testing.T) {

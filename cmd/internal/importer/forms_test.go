@@ -58,6 +58,7 @@ func TestWhatIsAmbiguousOrDamagedIsNamed(t *testing.T) {
 		{"player;score\nada;1,000", "may be 1000 or 1.000"},
 		{"player;score\nada;1,0\nbo;1.0", "3 score: \"1.0\" does not fit"},
 		{"player,score\nada,1,5", "3 cells"},
+		{"player,score,note\nada,1,234,\nbo,999,", "4 cells"},
 		{head + "a\"b,1", "2 a cell that holds a quote"},
 		{head + "ada,1,2020-01-02 10:00", "--timezone"},
 		{head + "ada,1,01/02/2020", "--time-format dmy or mdy"},

@@ -153,7 +153,7 @@ func (r *run) run(ctx context.Context, board string, source Source) (err error) 
 		return fmt.Errorf("the import stopped after %d rows: %w\nRun the same command again to finish it", r.result.Applied+r.result.Earlier, err)
 	}
 	if r.result.Bad > bad && !r.SkipBad {
-		return fault.New(fault.Conflict, "the board refused %d rows that had passed the check; the other rows were imported", r.result.Bad-bad)
+		return fault.New(fault.Conflict, "%d rows passed the check but were not taken; the other rows were imported", r.result.Bad-bad)
 	}
 	return nil
 }

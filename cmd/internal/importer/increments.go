@@ -22,15 +22,17 @@ var errInDoubt = fault.New(fault.OutcomeUnknown, "check one of their players, th
 // first. So at most one is ever in doubt, and its ids make it safe to repeat.
 func (r *run) sendIncrements(ctx context.Context, spool *spool, journal *journal) error {
 	if r.InDoubt == Skip && r.forgotten(journal) {
-		journal.Added = journal.Sent
+		journal.Added, journal.Taken = journal.Sent, journal.Taken+journal.Flying
 	}
+	// missed becomes the number of good rows that earlier runs passed over without adding them.
+	missed := -journal.Taken
 	for items, err := range r.batches(spool) {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return errors.Join(err, journal.save())
 		}
 		all := len(items)
 		items = slices.DeleteFunc(items, func(item item) bool { return item.number <= journal.Added })
-		r.result.Earlier += all - len(items)
+		r.result.Earlier, missed = r.result.Earlier+all-len(items), missed+all-len(items)
 		if r.advance(all - len(items)); len(items) == 0 {
 			continue
 		}
@@ -43,16 +45,20 @@ func (r *run) sendIncrements(ctx context.Context, spool *spool, journal *journal
 		if journal.Added >= journal.Sent || r.forgotten(journal) {
 			journal.SentAt = r.target.clock()
 		}
-		journal.Sent = max(journal.Sent, last.number)
+		journal.Sent, journal.Flying = max(journal.Sent, last.number), len(items)
 		if err := journal.save(); err != nil {
 			return err
 		}
-		b := r.encode(items, journal)
+		b, bad := r.encode(items, journal), r.result.Bad
 		r.deliver(ctx, b)
 		if err := r.land(b); err != nil {
 			return err
 		}
-		journal.Added = last.number
+		journal.Added, journal.Taken = last.number, journal.Taken+len(items)-(r.result.Bad-bad)
+	}
+	if missed > 0 {
+		r.result.Earlier, r.result.Bad = r.result.Earlier-missed, r.result.Bad+missed
+		r.note("not added: %d of the rows, which an earlier run named as bad; import them from a file of their own", missed)
 	}
 	journal.Done = true
 	return journal.save()

@@ -39,6 +39,9 @@ type journal struct {
 	Sent   int       `json:"sent"`
 	SentAt time.Time `json:"sent_at"`
 	Done   bool      `json:"done"`
+	// Taken counts the rows up to Added that were not bad, and Flying those in the last batch sent.
+	Taken  int `json:"taken"`
+	Flying int `json:"flying"`
 }
 
 // family starts the names of the journals that share a board and an operator.

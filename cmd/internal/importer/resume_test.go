@@ -157,3 +157,15 @@ func TestIncrementsAreAddedTwiceOnlyOnRequest(t *testing.T) {
 		t.Errorf("an overflow: got %+v, %v", result, err)
 	}
 }
+
+func TestSkippedIncrementsAreNotCalledAdded(t *testing.T) {
+	const file = "player,score\nada,5\nbo,7\ncy,1\n"
+	s := newSite(t)
+	board := s.board(spec.Definition{MaxScore: "6"})
+	must(s.load(board, file, importer.Options{Op: spec.Incr, SkipBad: true}))
+	must(s.PutBoard(t.Context(), board, spec.Definition{}))
+	result, err := s.load(board, file, importer.Options{Op: spec.Incr})
+	if s.want(board, "ada=5 cy=1"); !errors.Is(err, fault.Conflict) || result.Earlier != 2 || result.Bad != 1 || len(result.Notes) != 1 {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}

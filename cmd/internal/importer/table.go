@@ -124,9 +124,19 @@ func (t *table) next() (row, error) {
 
 func filled(cell string) bool { return strings.TrimSpace(cell) != "" }
 
+// spills reports whether a comma in a number may have pushed its end into a column that is not read.
+func (t *table) spills(cells []string) bool {
+	for i := 1; t.delimiter == ',' && i < len(t.fields); i++ {
+		if t.fields[i] == unused && t.fields[i-1] == scoreField && splitNumber.MatchString(cells[i-1]+","+cells[i]) {
+			return !t.literal
+		}
+	}
+	return false
+}
+
 func (t *table) row(line int, cells []string) row {
 	r := row{line: line}
-	if len(cells) > len(t.fields) && slices.ContainsFunc(cells[len(t.fields):], filled) {
+	if len(cells) > len(t.fields) && (slices.ContainsFunc(cells[len(t.fields):], filled) || t.spills(cells)) {
 		r.fail(invalid("the row has %d cells and the header %d; put a cell that holds %q in quotes", len(cells), len(t.fields), t.delimiter))
 	}
 	for i, f := range t.fields {
@@ -166,6 +176,7 @@ var (
 	// A spreadsheet shows a number of twelve digits or more like this, and saves what it shows.
 	shortenedID = regexp.MustCompile(`^[1-9]([.,]\d+)?[eE]\+\d{2,3}$`)
 	totalLabel  = regexp.MustCompile(`(?i)^(grand )?(totals?|totale|totaal|sum|summe|somme|suma|gesamt|итого|合計|合计|합계):?$`)
+	splitNumber = regexp.MustCompile(`^-?[1-9]\d{0,2},\d{3}(\.\d+)?$`)
 	errorValue  = regexp.MustCompile(`^#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL|ERROR)!|NAME\?|#{3,})$`)
 )
 
