@@ -24,12 +24,13 @@ func (k *Keeper) writable(b *board.Board, datasets []string) []string {
 
 // tidy prunes a board's open periods.
 func (k *Keeper) tidy(ctx context.Context, b *board.Board) (next time.Time, err error) {
+	// The clock is read first, so that a player who enters after the listing cannot go quiet before next.
+	if after := time.Duration(b.Definition.InactiveAfter); after != 0 {
+		next = k.store.Now().Add(after)
+	}
 	datasets, err := k.store.AllDatasets(ctx, b)
 	if err != nil {
 		return next, err
-	}
-	if after := time.Duration(b.Definition.InactiveAfter); after != 0 {
-		next = k.store.Now().Add(after)
 	}
 	began := time.Now()
 	for _, name := range k.writable(b, datasets) {
