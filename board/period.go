@@ -128,6 +128,10 @@ func (b *Board) Close(p *Period, now time.Time) (*Board, error) {
 	case !now.After(p.Start):
 		now = p.Start.Add(time.Microsecond)
 	}
+	// No two closes share an instant, so the last one known tells which were.
+	if last := b.LastClose(); !now.After(last) {
+		now = last.Add(time.Microsecond)
+	}
 	return b.advance(p.Calendar, func(progress *Progress) { progress.Closes = append(slices.Clip(progress.Closes), now) })
 }
 

@@ -53,8 +53,8 @@ func (g *Gateway) postBatch(r *request) error {
 		p.list("scores", api.MaxBatch, func() {
 			items = append(items, item{})
 			it := &items[len(items)-1]
-			if it.err = p.score(&it.submission); ids.key != "" && it.submission.ID == "" {
-				it.submission.ID = ids.next(it.submission.Player)
+			if it.err = p.score(&it.submission); ids.key != "" && cmp.Or(it.submission.ID, ids.key) == ids.key {
+				it.submission.ID = cmp.Or(it.submission.ID, ids.next(it.submission.Player))
 			}
 		})
 	}); err != nil {

@@ -168,11 +168,10 @@ func (it *item) closed() error {
 // conclude turns what Redis answered into the item's outcomes.
 func (g *Gateway) conclude(ctx context.Context, it *item) error {
 	change, b := &it.change, it.board
-	if change.Err != nil {
-		return change.Err
-	}
-	if it.refusal != nil && !change.Duplicate {
+	if it.refusal != nil && !change.Duplicate && (change.Err == nil || errors.Is(change.Err, fault.PlayerBanned)) {
 		return it.refusal
+	} else if change.Err != nil {
+		return change.Err
 	}
 	results := change.Results
 	for c := range it.outcomes {

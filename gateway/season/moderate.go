@@ -91,12 +91,12 @@ func (k *Keeper) Remove(ctx context.Context, b *board.Board, p *board.Period, pl
 
 // everywhere applies what changes makes of all the datasets in a player's partition.
 func (k *Keeper) everywhere(ctx context.Context, b *board.Board, player string, changes func(datasets []string) []*shard.Change) error {
-	// The player may enter a new dataset until the first commit, so look once more after it.
+	// The player may enter a new dataset until the first commit, or any between two, so look once more after.
 	var reached []string
 	for first := true; ; first = false {
 		datasets, err := k.store.Datasets(ctx, b, b.Partition(player))
-		if err == nil && (first || !slices.Equal(datasets, reached)) {
-			err = k.commitInTurn(ctx, b, changes(datasets))
+		if steps := changes(datasets); err == nil && (first || len(steps) > 1 || !slices.Equal(datasets, reached)) {
+			err = k.commitInTurn(ctx, b, steps)
 		}
 		if !first {
 			return shard.Partly(err)

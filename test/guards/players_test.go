@@ -88,7 +88,9 @@ func TestBatchKeyBelongsToEachPlayer(t *testing.T) {
 		c.ok("POST "+cup+"/scores/batch", `{"scores":[`+strings.Join(items, ",")+"]}", key...)
 	}
 	c.ok("POST "+cup+"/scores", b, key...)
-	for _, player := range []string{"a", "b"} {
+	const own = `{"player":"c","region":"eu","op":"incr","score":10`
+	c.ok("POST "+cup+"/scores/batch", `{"scores":[`+own+`,"id":"`+key[1]+`"},`+own+"}]}", key...)
+	for _, player := range []string{"a", "b", "c"} {
 		if got := decode[api.Standing](c.ok("GET "+cup+"/players/"+player, "").body).Score; got != "20" {
 			t.Errorf("%s has %s", player, got)
 		}

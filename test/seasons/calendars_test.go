@@ -272,6 +272,16 @@ func TestAnIDRepeatedAfterTheBoardWasUpdated(t *testing.T) {
 	s.equal(s.standings(""), "ada:5")
 }
 
+func TestRepeatBetweenTwoClosesAtOneInstant(t *testing.T) {
+	s := open(t, noon, `{"op":"incr","periods":[{"name":"a","manual":true},{"name":"z","manual":true}]}`)
+	s.advance(time.Second)
+	s.ok(failure(s.ClosePeriod(t.Context(), "b", "z.1")))
+	score := api.Score{Player: "ada", Score: "5", ID: "m"}
+	s.load("b", []api.Score{score})
+	s.ok(failure(s.ClosePeriod(t.Context(), "b", "a.1")))
+	s.equal(must(s.Submit(t.Context(), "b", score)).Period, "a.1")
+}
+
 func TestRepeatNamesTheManualPeriodThatTookIt(t *testing.T) {
 	s := open(t, noon, `{"op":"incr","periods":[{"name":"s","manual":true}]}`)
 	for _, period := range []string{"s.1", "s.2"} {

@@ -278,6 +278,9 @@ func TestTotalAboveTheRowsIsNamed(t *testing.T) {
 	if _, err := s.load(board, "player,score\nTotal,3\nada,1\nbo,2\nTotal,3\n", importer.Options{SkipBad: true}); err == nil {
 		t.Error("a total on both sides was imported")
 	}
+	if _, err := s.load(board, "player,score\nGrand Total,3\nTotal,3\nada,1\nbo,2\n", importer.Options{}); err == nil {
+		t.Error("two totals were imported")
+	}
 	s.want(board, "")
 	must(s.load(board, "player,score\nTotal,4\nada,1\n", importer.Options{}))
 	s.want(board, "Total=4 ada=1")

@@ -108,7 +108,7 @@ func (r *run) checkNotAdded(fresh *journal) error {
 		case same && !r.Again:
 			return fault.New(fault.Conflict, "an import with another --calendar has added %d of these rows to a calendar that this one would add them to; "+
 				"run it as it was, or add them a second time with --again", other.Added)
-		case same || other.Source != fresh.Source || other.Done:
+		case other.Done || !same && other.Source != fresh.Source:
 		case !r.Again:
 			return fault.New(fault.Conflict, "an unfinished import of %s added its first %d rows, and the rows differ now; "+
 				"finish it with the file and flags as they were, or add all the present rows with --again", other.Source, other.Added)

@@ -204,6 +204,8 @@ func (t *table) checkTotal(r *row) {
 	switch {
 	case suspect && t.sum == 0 && t.leadScore == 0:
 		t.lead, t.leadScore = *r, score
+	case suspect && t.sum == 0 && score == t.leadScore:
+		r.fail(totalRow(r.player, "below"))
 	case suspect && t.sum != 0:
 		r.fail(totalRow(r.player, "above"))
 	default:
